@@ -7,6 +7,7 @@ import { Recording } from "../telemetry/recording.js";
 import { type RpcSpan, startRpcSpan, summaryAttributes } from "../telemetry/rpc.js";
 import { spanFromMessage } from "../telemetry/span-messages.js";
 import { canceled } from "../transport/abort.js";
+import type { Outgoing } from "../transport/outgoing.js";
 import type { CallOptions, ExecuteEvent } from "../transport/service.js";
 import { checkShape } from "../transport/shape.js";
 import type { Channel } from "./channel.js";
@@ -14,7 +15,7 @@ import type { Channel } from "./channel.js";
 /** How one transport carries `execute`. */
 export interface Carrier {
   readonly method: DescMethod;
-  encode(request: ExecuteRequest): AsyncIterable<Uint8Array>;
+  encode(request: ExecuteRequest): AsyncIterable<Outgoing>;
   decode(messages: AsyncIterable<Uint8Array>): AsyncIterable<ExecuteEvent>;
 }
 

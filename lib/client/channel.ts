@@ -6,6 +6,7 @@ import { traceHeaders } from "../telemetry/propagation.js";
 import { methodName } from "../telemetry/rpc.js";
 import { abortable, canceled, deadlineExceeded, ENDED, MAX_TIMER_MS, onAbort, orAbort } from "../transport/abort.js";
 import { CALLER_HEADER, encodeCaller } from "../transport/caller.js";
+import { joiner, type Outgoing } from "../transport/outgoing.js";
 import type { CallOptions } from "../transport/service.js";
 import { asBuffer, MAX_MESSAGE_BYTES, STREAM_WINDOW_BYTES } from "../transport/sizes.js";
 import { type Address, parseAddress } from "./address.js";
@@ -62,7 +63,7 @@ export class Channel {
   /** One call of any kind, since on the wire each is two streams. Ending the iteration early cancels it. */
   async *call(
     method: DescMethod,
-    requests: AsyncIterable<Uint8Array>,
+    requests: AsyncIterable<Outgoing>,
     options: CallOptions,
   ): AsyncGenerator<Uint8Array, void> {
     if (this.#closed) throw canceled("the client is closed");
@@ -196,10 +197,11 @@ export class Channel {
   }
 }
 
-async function send(requests: AsyncIterable<Uint8Array>, stream: Stream, signal: AbortSignal): Promise<void> {
+async function send(requests: AsyncIterable<Outgoing>, stream: Stream, signal: AbortSignal): Promise<void> {
+  const join = joiner();
   try {
     for await (const message of abortable(requests, signal)) {
-      await orAbort(new Promise((resolve) => stream.write(message, resolve)), signal);
+      await orAbort(new Promise((resolve) => stream.write(join(message), resolve)), signal);
     }
   } catch (cause) {
     if (cause instanceof FerryError) throw cause;

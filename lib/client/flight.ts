@@ -8,6 +8,7 @@ import {
   FlightEncoder,
   type Piece,
 } from "../transport/flight-data.js";
+import type { Outgoing } from "../transport/outgoing.js";
 import type { ExecuteEvent, PlanService } from "../transport/service.js";
 import type { Carrier } from "./call.js";
 import type { ConnectOptions } from "./channel.js";
@@ -37,7 +38,7 @@ const doExchange = (inputs: AsyncIterable<Input> | undefined): Carrier => ({
 async function* encode(
   request: ExecuteRequest,
   streamed: AsyncIterable<Input> | undefined,
-): AsyncGenerator<Uint8Array, void> {
+): AsyncGenerator<Outgoing, void> {
   // The request's own inputs are streamed too: they may be large, or end inside a message that `streamed` completes.
   const cmd = toBinary(ExecuteRequestSchema, { ...request, inputs: [], marksEndOfInputs: true });
   yield encodeFlightData({ flightDescriptor: { type: FlightDescriptor_DescriptorType.CMD, cmd } });

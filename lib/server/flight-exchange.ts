@@ -9,10 +9,10 @@ import {
 } from "../gen/ferry/v1/executor_pb.js";
 import { FerryError } from "../plan/error.js";
 import { decodeEither, decodeFlightData, FlightDecoder, FlightEncoder } from "../transport/flight-data.js";
+import { type Outgoing, sizeOf } from "../transport/outgoing.js";
 import type { PlanService } from "../transport/service.js";
 import type { ServerCall } from "./call.js";
 import { checkFits, checkInputsEnded, declaredLimit, execute } from "./execute.js";
-import { type Outgoing, sizeOf } from "./flight-stream.js";
 
 const outOfOrder = (problem: string): FerryError =>
   new FerryError({
@@ -46,7 +46,7 @@ export async function* doExchange(
       header = event.value;
       encoder.attach({ header });
     } else if (event.case === "batch") {
-      for (const parts of encoder.pushParts({ name: event.value.fragment, arrowIpc: event.value.arrowIpc })) {
+      for (const parts of encoder.push({ name: event.value.fragment, arrowIpc: event.value.arrowIpc })) {
         checkFits("one Arrow message", sizeOf(parts), messageLimit);
         yield parts;
       }

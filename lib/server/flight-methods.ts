@@ -1,10 +1,10 @@
 import type { DescMethod } from "@bufbuild/protobuf";
 import { FlightService } from "../gen/arrow/flight/protocol/flight_pb.js";
+import type { Outgoing } from "../transport/outgoing.js";
 import type { BoundedService } from "./bounded.js";
 import type { ServerCall } from "./call.js";
 import { doExchange } from "./flight-exchange.js";
 import { flightSqlMethods } from "./flight-sql/methods.js";
-import type { Outgoing } from "./flight-stream.js";
 
 /** On the wire a call of any kind is two streams of encoded messages. */
 export interface FlightMethod {

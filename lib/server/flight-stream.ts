@@ -1,34 +1,34 @@
+import type { Http2Stream } from "node:http2";
 import { Metadata, type ServerDuplexStream } from "@grpc/grpc-js";
 import { canceled, deadlineExceeded, ENDED, MAX_TIMER_MS, orAbort } from "../transport/abort.js";
+import { type Outgoing, partsOf, sizeOf } from "../transport/outgoing.js";
 import { DETAILS_TRAILER, encodeStatus, toStatus } from "../transport/status.js";
 import type { ServerCall } from "./call.js";
 
 export type Stream = ServerDuplexStream<Uint8Array, Uint8Array>;
 
-/** An encoded message, or the parts that make one. */
-export type Outgoing = Uint8Array | readonly Uint8Array[];
+/** A flag for compression, and the length. */
+const PREFIX_BYTES = 5;
 
-export const sizeOf = (parts: readonly Uint8Array[]): number => parts.reduce((sum, part) => sum + part.length, 0);
-
-/** Joins each message in the memory of the one before it, which must have been written. */
-function joiner(): (message: Outgoing) => Uint8Array {
-  let memory = Buffer.alloc(0);
-  return (message) => {
-    if (message instanceof Uint8Array) return message;
-    const size = sizeOf(message);
-    if (size > memory.length) memory = Buffer.allocUnsafe(Math.ceil(size * 1.1));
-    let at = 0;
-    for (const part of message) {
-      memory.set(part, at);
-      at += part.length;
-    }
-    return memory.subarray(0, size);
-  };
+/** Frames a message as gRPC does. grpc-js would copy it into new memory first, which slows a large result. */
+function send(stream: Stream, carrier: Http2Stream, message: Outgoing): Promise<unknown> {
+  const parts = partsOf(message);
+  stream.sendMetadata(new Metadata());
+  // The status has gone out, or the caller has left.
+  if (!carrier.writable) throw canceled();
+  const prefix = Buffer.alloc(PREFIX_BYTES);
+  prefix.writeUInt32BE(sizeOf(parts), 1);
+  return new Promise((resolve) => {
+    carrier.cork();
+    for (const [i, part] of [prefix, ...parts].entries()) carrier.write(part, i === parts.length ? resolve : undefined);
+    carrier.uncork();
+  });
 }
 
 /** Carries one call between its gRPC stream and `handler`, with back-pressure, the deadline and the status. */
 export async function serve(
   stream: Stream,
+  carrier: Http2Stream,
   call: ServerCall,
   handler: (received: AsyncIterable<Uint8Array>) => AsyncIterable<Outgoing>,
 ): Promise<void> {
@@ -48,10 +48,9 @@ export async function serve(
     call.signal.throwIfAborted();
     // The next message is made while the one before it is on its way, and no further ahead.
     let written: Promise<unknown> = Promise.resolve();
-    const join = joiner();
     for await (const message of handler(messagesOf(stream))) {
       await orAbort(written, gone.signal);
-      written = new Promise((resolve) => stream.write(join(message), resolve));
+      written = send(stream, carrier, message);
     }
     stream.end();
   } catch (error) {

@@ -1,13 +1,15 @@
 import type { Http2Server, Http2Stream } from "node:http2";
 import { Metadata, Server, ServerCredentials } from "@grpc/grpc-js";
+import { bug } from "../plan/error.js";
 import { methodName } from "../telemetry/rpc.js";
+import type { Outgoing } from "../transport/outgoing.js";
 import { asBuffer } from "../transport/sizes.js";
 import { basicPassword } from "./auth/credentials.js";
 import type { BoundedService } from "./bounded.js";
 import type { ServerCall } from "./call.js";
 import type { Calls } from "./calls.js";
 import { type FlightMethod, flightMethods } from "./flight-methods.js";
-import { type Outgoing, type Stream, serve } from "./flight-stream.js";
+import { type Stream, serve } from "./flight-stream.js";
 import { createListener, type ListenOptions } from "./listener.js";
 import { listenOn, type Port } from "./port.js";
 
@@ -26,16 +28,18 @@ export async function listenFlight(options: FlightOptions): Promise<Port> {
   for (const flightMethod of flightMethods(service)) {
     const { method } = flightMethod;
     const handle = (stream: Stream): void => {
+      const carrier = arriving;
+      if (carrier === undefined) throw bug("grpc-js has changed how it starts a call");
       const call = calls.begin({
         method,
         protocol: "flight",
         headers: stream.metadata.getMap(),
-        socket: arriving?.session?.socket,
-        carrier: arriving,
+        socket: carrier.session?.socket,
+        carrier,
         server: { host, port: port.number },
       });
-      arriving?.on("data", (chunk: Buffer) => calls.received(call, chunk.length));
-      void serve(stream, call, (received) => supervised({ calls, call, stream, received }, flightMethod));
+      carrier.on("data", (chunk: Buffer) => calls.received(call, chunk.length));
+      void serve(stream, carrier, call, (received) => supervised({ calls, call, stream, received }, flightMethod));
     };
     server.register(`/${methodName(method)}`, handle, asBuffer, (bytes: Buffer) => bytes, "bidi");
   }
@@ -62,7 +66,7 @@ export async function listenFlight(options: FlightOptions): Promise<Port> {
   };
 }
 
-/** If the private field goes, tests fail: windows stay narrow, and no caller is known by its certificate. */
+/** If the private field goes, every call fails, so the minor version is pinned. */
 const http2ServersOf = (server: Server): Iterable<Http2Server> =>
   (server as unknown as { http2Servers?: Map<Http2Server, unknown> }).http2Servers?.keys() ?? [];
 

@@ -1,4 +1,4 @@
-// Remembers how plans were planned. It holds SQL and fragments, never rows.
+// What a plan's SQL and fragments are kept under. Rows are never kept.
 import { createHash } from "node:crypto";
 import { memoized } from "../plan/expr-walk.js";
 import type { PlanBytes } from "../wire/read/plan.js";
@@ -20,29 +20,4 @@ export function cacheKey(task: string, { encoding, ...use }: PlanBytes, { shared
   // As UTF-8, text with a lone surrogate, which is refused, would equal text with a replacement character.
   const bytes = typeof sent === "string" ? Buffer.from(sent, "utf16le") : sent;
   return createHash("sha256").update(`${described}\0`).update(bytes).digest("base64");
-}
-
-/** Forgets what was used longest ago, once the sizes pass `room`. */
-export class PlanCache<Result> {
-  readonly #entries = new Map<string, { readonly result: Result; readonly bytes: number }>();
-  #bytes = 0;
-
-  constructor(readonly room: number) {}
-
-  get(key: string): Result | undefined {
-    const entry = this.#entries.get(key);
-    if (entry && this.#entries.delete(key)) this.#entries.set(key, entry);
-    return entry?.result;
-  }
-
-  set(key: string, result: Result, bytes: number): void {
-    if (this.#entries.has(key) || bytes > this.room / 8) return;
-    this.#entries.set(key, { result, bytes });
-    this.#bytes += bytes;
-    for (const [oldest, entry] of this.#entries) {
-      if (this.#bytes <= this.room) return;
-      this.#entries.delete(oldest);
-      this.#bytes -= entry.bytes;
-    }
-  }
 }

@@ -8,11 +8,12 @@ import { PACKAGE_DIR } from "../capabilities/package.js";
 import { type ExecuteRequest, ExpressionMode } from "../gen/ferry/v1/executor_pb.js";
 import { bug, type ErrorFacts, FerryError } from "../plan/error.js";
 import { DEFAULT_PLAN_LIMITS, type PlanLimits } from "../plan/limits.js";
+import { Recent } from "../plan/recent.js";
 import { type Validation, validate } from "../planner/validate.js";
 import { abortReason, onAbort } from "../transport/abort.js";
 import { maxMessageDepth, NeedsLargerStack, pastLimit } from "../wire/codec/budget.js";
 import { type PlanBytes, planSize } from "../wire/read/plan.js";
-import { type Circumstances, cacheKey, PlanCache } from "./plan-cache.js";
+import { type Circumstances, cacheKey } from "./plan-cache.js";
 
 /** A pure function between plain data, which a worker can load by its name. */
 export interface PlanningTask<Input, Result> {
@@ -57,7 +58,7 @@ const CACHE_BYTES = 32 * 2 ** 20;
 /** For the header and the other small parts of a result. */
 const ENTRY_BYTES = 16 * 1024;
 
-const cache = new PlanCache<unknown>(CACHE_BYTES);
+const cache = new Recent<unknown>(CACHE_BYTES);
 
 const isStackOverflow = (error: unknown): boolean =>
   error instanceof RangeError && error.message.includes("call stack");
@@ -148,7 +149,7 @@ export async function runPlanning<Input, Result>(
   if (known !== undefined) return reuse.renew(known);
   const result = await planAnew(task, input, options);
   const bytes = reuse.bytesOf(result);
-  if (bytes !== undefined) cache.set(key, reuse.renew(result), ENTRY_BYTES + bytes);
+  if (bytes !== undefined && bytes <= CACHE_BYTES / 8) cache.add(key, reuse.renew(result), ENTRY_BYTES + bytes);
   return result;
 }
 

@@ -36,6 +36,7 @@ export interface Piece {
 
 /** Below this, copying a body costs less than passing on a second piece. */
 const SMALL_BODY_BYTES = 64 * 1024;
+const BODY_ALIGNMENT = 8;
 
 /** Parts that are the encoded message when joined. The body is one of them, so it is not copied yet. */
 export function flightDataParts(data: MessageInitShape<typeof FlightDataSchema>): Uint8Array[] {
@@ -49,8 +50,18 @@ export function flightDataParts(data: MessageInitShape<typeof FlightDataSchema>)
 export const encodeFlightData = (data: MessageInitShape<typeof FlightDataSchema>): Uint8Array =>
   Buffer.concat(flightDataParts(data));
 
+/** Takes `bytes` over: a large body stays in them, and may move. */
 export function decodeFlightData(bytes: Uint8Array): FlightData {
-  return orRefuse("a message", FlightDataSchema, () => fromBinary(FlightDataSchema, bytes));
+  const data = orRefuse("a message", FlightDataSchema, () => fromBinary(FlightDataSchema, bytes));
+  const { dataBody, flightDescriptor } = data;
+  const [start, excess] = [dataBody.byteOffset - bytes.byteOffset, dataBody.byteOffset % BODY_ALIGNMENT];
+  if (dataBody.length < SMALL_BODY_BYTES || excess === 0 || excess > start) return data;
+  // Typed arrays need an aligned body. Moving it over the fields before it is cheaper than new memory.
+  if (flightDescriptor) flightDescriptor.cmd = new Uint8Array(flightDescriptor.cmd);
+  [data.dataHeader, data.appMetadata] = [new Uint8Array(data.dataHeader), new Uint8Array(data.appMetadata)];
+  bytes.copyWithin(start - excess, start, start + dataBody.length);
+  data.dataBody = bytes.subarray(start - excess, start - excess + dataBody.length);
+  return data;
 }
 
 /** Reads protobuf or its JSON form, which lets a Flight client do without generated code. */
@@ -107,12 +118,8 @@ export class FlightEncoder {
     this.#attached = metadata;
   }
 
-  *push(piece: Piece): Generator<Uint8Array, void> {
-    for (const parts of this.pushParts(piece)) yield Buffer.concat(parts);
-  }
-
   /** Each message as `flightDataParts`. */
-  *pushParts({ name, arrowIpc }: Piece): Generator<Uint8Array[], void> {
+  *push({ name, arrowIpc }: Piece): Generator<Uint8Array[], void> {
     if (!this.#splitters.has(name)) this.#unsent.add(name);
     const splitter = this.#splitters.get(name) ?? new MessageSplitter();
     this.#splitters.set(name, splitter);

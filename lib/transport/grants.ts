@@ -1,5 +1,6 @@
 import { FerryError, quoted } from "../plan/error.js";
 import { memoized } from "../plan/expr-walk.js";
+import { Recent } from "../plan/recent.js";
 import type { Caller } from "./caller.js";
 
 /** A table as far as grants go. */
@@ -76,15 +77,12 @@ const MAX_VIEWS = 256;
 export function perGrants<Whole extends object>(
   narrow: (whole: Whole, caller: Caller) => Whole,
 ): (whole: Whole, caller: Caller | undefined) => Whole {
-  const viewsOf = memoized((_: Whole) => new Map<string, Whole>());
+  const viewsOf = memoized((_: Whole) => new Recent<Whole>(MAX_VIEWS));
   return (whole, caller) => {
     if (caller === undefined) return whole;
     const [views, key] = [viewsOf(whole), JSON.stringify(caller.grants)];
     const view = views.get(key) ?? narrow(whole, caller);
-    // A map keeps the order of insertion, so its first key is the one that was used longest ago.
-    views.delete(key);
-    views.set(key, view);
-    if (views.size > MAX_VIEWS) views.delete(views.keys().next().value as string);
+    views.add(key, view);
     return view;
   };
 }

@@ -146,13 +146,10 @@ export class ExecutorCall {
   }
 
   /** The `run` span lasts until the engine has its first rows, and the `stream` span until the last are taken. */
-  async *#pieces(
-    session: Session,
-    { name, statements, sql, fields }: CompiledFragment,
-  ): AsyncGenerator<ArrowPiece, void> {
+  async *#pieces(session: Session, { name, statements, ...query }: CompiledFragment): AsyncGenerator<ArrowPiece, void> {
     const maxPieceBytes = (declaredLimit(this.request) ?? DEFAULT_MESSAGE_BYTES) - FRAMING_BYTES;
     const span = { parent: this.#parent, attributes: { "ferry.fragment": name } };
-    const pieces = session.query({ sql, fields, maxPieceBytes, traceContext: this.#parent })[Symbol.asyncIterator]();
+    const pieces = session.query({ ...query, maxPieceBytes, traceContext: this.#parent })[Symbol.asyncIterator]();
     try {
       let next = await inSpan("run", span, async () => {
         for (const statement of statements) await session.run(statement);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { runPlan } from "../../lib/client/index.js";
-import { PlanCache } from "../../lib/server/plan-cache.js";
+import { Recent } from "../../lib/plan/recent.js";
 import { runPlanning } from "../../lib/server/planning.js";
 import { createExecutor } from "../../services/executor/executor.js";
 import { folder, writeParquet } from "../engine/support.js";
@@ -41,12 +41,13 @@ test("a plan is planned once for the same bytes and circumstances", async () => 
 });
 
 test("the cache forgets what was used longest ago, and takes nothing huge", () => {
-  const cache = new PlanCache(80);
-  for (const key of "abcdefgh") cache.set(key, key, 10);
+  const dropped = [];
+  const cache = new Recent(80, (value) => dropped.push(value));
+  for (const key of "abcdefgh") cache.add(key, key, 10);
   cache.get("a");
-  cache.set("i", "i", 10);
-  cache.set("j", "j", 11);
-  expect([..."abcdefghij"].map((key) => cache.get(key) ?? "-").join("")).toBe("a-cdefghi-");
+  cache.add("i", "i", 11);
+  expect([..."abcdefghi"].map((key) => cache.get(key) ?? "-").join("")).toBe("a--defghi");
+  expect(dropped).toEqual(["b", "c"]);
 });
 
 test("the same plan follows its table as that appears, changes, gains a NULL and goes", async () => {

@@ -3,16 +3,11 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createRequest } from "../../lib/client/index.js";
-import { DEFAULT_PLAN_LIMITS } from "../../lib/plan/limits.js";
-import { producerOf } from "../../lib/planner/producer.js";
-import { sentPlan } from "../../lib/server/planning.js";
 import { openDuckDb } from "../../services/executor/engines/duckdb/engine.js";
-import { prepare } from "../../services/executor/planning.js";
 import { writeParquet } from "../engine/support.js";
 import { runWhole } from "../support/answers.js";
 import { asMultiset } from "../support/cuts.js";
-import { fullDialect, useNarrowedExecutors } from "../support/executors.js";
+import { compileOn, useNarrowedExecutors } from "../support/executors.js";
 import { and, eq, gt } from "../support/plan-expressions.js";
 import * as p from "../support/plans.js";
 
@@ -33,9 +28,7 @@ afterAll(async () => {
 
 async function run(rel) {
   const plan = p.plan(rel);
-  const site = { sourceId: "here", dialect: fullDialect, tables: await engine.tables() };
-  const job = { engine: "duckdb", site, extensions: [], limits: DEFAULT_PLAN_LIMITS, goal: "run" };
-  const { fragments } = prepare({ ...job, plan: sentPlan(createRequest(plan)), producer: producerOf(undefined) });
+  const fragments = compileOn(await engine.tables(), plan);
   const { rows } = await runWhole(await executor({ data: [folder] }), plan);
   return { isReduced: fragments[0].statements.length > 0, rows };
 }

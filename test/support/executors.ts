@@ -1,13 +1,23 @@
 import { afterAll } from "vitest";
+import { createRequest } from "../../lib/client/index.js";
 import { DEFAULT_PLAN_LIMITS } from "../../lib/plan/limits.js";
+import { producerOf } from "../../lib/planner/producer.js";
+import { sentPlan } from "../../lib/server/planning.js";
 import { ExecutorCall } from "../../services/executor/call.js";
 import { openDuckDb } from "../../services/executor/engines/duckdb/engine.js";
 import { createExecutor } from "../../services/executor/executor.js";
-import { engineDialect } from "../../services/executor/planning.js";
+import { engineDialect, prepare } from "../../services/executor/planning.js";
 import { without } from "./features.js";
 
 /** All that an executor on DuckDB advertises. */
 export const fullDialect = engineDialect();
+
+/** The fragments that an executor with these tables compiles for a plan. */
+export function compileOn(tables, plan) {
+  const site = { sourceId: "here", dialect: fullDialect, tables };
+  const job = { engine: "duckdb", site, extensions: [], limits: DEFAULT_PLAN_LIMITS, goal: "run" };
+  return prepare({ ...job, plan: sentPlan(createRequest(plan)), producer: producerOf(undefined) }).fragments;
+}
 
 /**
  * Gives a function that opens an executor in this process, once for equal options. All close with the test file.

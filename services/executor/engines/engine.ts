@@ -148,6 +148,8 @@ export interface Query {
   /** Selects one column a field, each of its storage type. With no fields it selects one placeholder column. */
   readonly sql: string;
   readonly fields: readonly Field[];
+  /** Set only on SQL without an order of its own: threads may then deliver rows as they find them. */
+  readonly anyOrder?: boolean | undefined;
   /** No piece is larger. A single row that would be is refused. */
   readonly maxPieceBytes: number;
   /** For an engine that carries a trace on. */

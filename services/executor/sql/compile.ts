@@ -1,4 +1,6 @@
+import type { Rel } from "../../../lib/plan/rel.js";
 import type { Field } from "../../../lib/plan/types.js";
+import { visitRel } from "../../../lib/plan/uses.js";
 import { liftSubqueries } from "../../../lib/planner/lift-subqueries.js";
 import type { Cut } from "../../../lib/planner/split.js";
 import { type Compilation, columnName, selectList } from "./compilation.js";
@@ -12,6 +14,8 @@ export interface CompiledFragment {
   readonly statements: readonly string[];
   readonly sql: string;
   readonly fields: readonly Field[];
+  /** As in `Query`. */
+  readonly anyOrder: boolean;
 }
 
 export interface FragmentOptions {
@@ -19,6 +23,24 @@ export interface FragmentOptions {
   readonly ordered: boolean;
   /** Whether the statements leave the rows in a table, so that a change after them cannot show in the query. */
   readonly stored: boolean;
+}
+
+/** Threads share a table out by row groups of about this size. */
+const ROWS_PER_THREAD = 122_880;
+
+/**
+ * Whether threads would gain more than steady rows are worth, where the plan names no order. A plain scan keeps the
+ * order of its files, and a fetch takes the same rows each time.
+ */
+function gainsFromThreads(c: Compilation, root: Rel): boolean {
+  if (![...c.tables].some(({ rows = Number.POSITIVE_INFINITY }) => rows > ROWS_PER_THREAD)) return false;
+  const kinds = new Set<Rel["kind"]>();
+  visitRel(root, (rel) => {
+    const onlyPicks = rel.kind === "project" && rel.computed.every(({ expr }) => expr.kind === "column");
+    if (rel.kind !== "read" && !onlyPicks) kinds.add(rel.kind);
+    return true;
+  });
+  return kinds.size > 0 && !kinds.has("fetch");
 }
 
 export function compileFragment(
@@ -37,11 +59,11 @@ export function compileFragment(
   const rows = compileFrom(c, rel);
   if (!options.stored) {
     const sql = `SELECT ${selectList(items)} FROM ${rows}${orderBy(c, keys)}`;
-    return { name, statements: c.statements, sql, fields };
+    return { name, statements: c.statements, sql, fields, anyOrder: keys.length === 0 && gainsFromThreads(c, rel) };
   }
 
   const { order, from } = orderedForWindow(c, { ...rel, order: keys }, rows);
   const table = c.materialize(`SELECT ${[...items, `row_number() OVER (${order}) AS place`].join(", ")} FROM ${from}`);
   const sql = `SELECT ${selectList(columns.map((_, i) => `r${i}`))} FROM ${table} ORDER BY place`;
-  return { name, statements: c.statements, sql, fields };
+  return { name, statements: c.statements, sql, fields, anyOrder: false };
 }

@@ -1,9 +1,11 @@
 import duckdb from "@duckdb/node-bindings";
 import { valueGetter } from "../../../../lib/arrow/values.js";
 import { simpleType } from "../../../../lib/plan/types.js";
+import type { Query } from "../engine.js";
 import { lanes } from "./lanes.js";
+import type { NativeConnection } from "./native-connection.js";
 import { readChunkColumn } from "./read-vector.js";
-import { type NativeConnection, returnConnection, takeConnection } from "./spare-connections.js";
+import { returnConnection, takeConnection } from "./spare-connections.js";
 
 const INTERRUPT_EVERY_MS = 10;
 
@@ -41,8 +43,13 @@ export class Connection {
   }
 
   /** Starts a query, within a `turn`. */
-  stream(sql: string, stop: AbortSignal): Promise<duckdb.Result> {
-    return this.#native.stream(sql, stop);
+  stream(query: Query, stop: AbortSignal): Promise<duckdb.Result> {
+    return this.#native.stream(query, stop);
+  }
+
+  #query(sql: string): Promise<duckdb.Result> {
+    this.retire();
+    return this.#native.query(sql);
   }
 
   /**
@@ -95,7 +102,7 @@ export class Connection {
   /** Runs an INSERT, DELETE or UPDATE, and counts its rows. */
   change(sql: string): Promise<number> {
     const work = async (): Promise<number> => {
-      const result = await duckdb.query(this.handle, sql);
+      const result = await this.#query(sql);
       const rows = duckdb.rows_changed(result);
       duckdb.destroy_result_sync(result);
       return rows;
@@ -105,14 +112,14 @@ export class Connection {
 
   /** Runs one statement. An interrupted one rolls back, so it may start over. */
   async run(sql: string): Promise<void> {
-    await this.turn(async () => duckdb.destroy_result_sync(await duckdb.query(this.handle, sql)), { repeatable: true });
+    await this.turn(async () => duckdb.destroy_result_sync(await this.#query(sql)), { repeatable: true });
   }
 
   /** The rows of a small query, as JSON objects. */
   rows<Row>(sql: string): Promise<Row[]> {
     const text = simpleType("string");
     const work = async (): Promise<Row[]> => {
-      const result = await duckdb.query(this.handle, `SELECT CAST(to_json(found) AS VARCHAR) FROM (${sql}) found`);
+      const result = await this.#query(`SELECT CAST(to_json(found) AS VARCHAR) FROM (${sql}) found`);
       try {
         return Array.from({ length: duckdb.result_chunk_count(result) }, (_, i) =>
           duckdb.result_get_chunk(result, i),
@@ -133,7 +140,7 @@ export class Connection {
   /** The types of a query's columns, without running it. */
   columnTypes(sql: string): Promise<duckdb.LogicalType[]> {
     const work = async (): Promise<duckdb.LogicalType[]> => {
-      const result = await duckdb.query(this.handle, `SELECT * FROM (${sql}) LIMIT 0`);
+      const result = await this.#query(`SELECT * FROM (${sql}) LIMIT 0`);
       const types = Array.from({ length: duckdb.column_count(result) }, (_, i) =>
         duckdb.column_logical_type(result, i),
       );

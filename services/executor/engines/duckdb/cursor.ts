@@ -63,7 +63,7 @@ export class Cursor {
   async #start(trial: AbortSignal | undefined): Promise<ArrowPiece[]> {
     const writer = new ArrowWriter(this.#query.fields, this.#query);
     const schema = writer.schema();
-    const result = await this.#connection.stream(this.#query.sql, this.#stop.signal);
+    const result = await this.#connection.stream(this.#query, this.#stop.signal);
     const open = new OpenResult(result, this.#query, writer);
     try {
       open.checkTypes();

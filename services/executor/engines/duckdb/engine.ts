@@ -11,6 +11,7 @@ import { workFolder } from "./catalog/work-folder.js";
 import { Connection } from "./connection.js";
 import { containerShare } from "./container.js";
 import { errorSummary, nativeError, queryError, spillError } from "./errors.js";
+import { OWN_SETTINGS } from "./native-connection.js";
 import { quoteText } from "./quote.js";
 import { loadHttpfs } from "./remote/httpfs.js";
 import { isUrl, type Location, parseLocation } from "./remote/locations.js";
@@ -181,6 +182,7 @@ async function confine(
     Calendar: "'gregorian'",
     allowed_directories: `[${[...folders, ...folders.map(literalPattern)].map(quoteText).join(", ")}]`,
     allowed_paths: `[${[...files, ...urls(false)].map(quoteText).join(", ")}]`,
+    allowed_configs: `[${OWN_SETTINGS.map(quoteText).join(", ")}]`,
     enable_external_access: "false",
     lock_configuration: "true",
   };

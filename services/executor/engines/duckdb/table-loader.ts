@@ -9,8 +9,8 @@ import type { Connection } from "./connection.js";
 import { storageType } from "./storage.js";
 import { StringArena, writeVector } from "./write-vector.js";
 
-/** DuckDB takes over a whole row group as it is, and copies fewer rows once more, which takes four times as long. */
-const ROW_GROUP_ROWS = 122_880;
+/** As many as the appender holds. DuckDB shares them out to its threads, and copies small shares once more. */
+const FLUSH_ROWS = 204_800;
 /** The appender works on the event loop and holds its rows outside the memory limit, so wide ones go sooner. */
 const FLUSH_BYTES = 24 * 2 ** 20;
 const MAX_CHUNK_BYTES = 4 * 2 ** 20;
@@ -76,7 +76,7 @@ export class TableLoader {
     for (let from = 0; from < rows; ) {
       const bytesUpTo = (to: number): number =>
         parts.reduce((sum, { type, column }) => sum + arrowBytes(type, { column, from, to }), 0);
-      const end = Math.min(rows, from + duckdb.vector_size(), from + ROW_GROUP_ROWS - this.#unflushed.rows);
+      const end = Math.min(rows, from + duckdb.vector_size(), from + FLUSH_ROWS - this.#unflushed.rows);
       const to = Math.max(from + 1, fittingEnd(from, end, MAX_CHUNK_BYTES, bytesUpTo));
       parts.forEach(({ name, type, column }, i) => {
         inColumn(name, () => writeVector(duckdb.data_chunk_get_vector(chunk, i), type, { column, from, to }, arena));
@@ -90,7 +90,7 @@ export class TableLoader {
       this.#unflushed.rows += to - from;
       this.#unflushed.bytes += bytes;
       from = to;
-      if (this.#unflushed.rows < ROW_GROUP_ROWS && this.#unflushed.bytes < FLUSH_BYTES) continue;
+      if (this.#unflushed.rows < FLUSH_ROWS && this.#unflushed.bytes < FLUSH_BYTES) continue;
       duckdb.appender_flush_sync(appender);
       this.#unflushed = { rows: 0, bytes: 0 };
       await nextTick();
