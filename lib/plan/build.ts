@@ -61,7 +61,7 @@ export const makeCross = (from: Origin, left: Rel, right: Rel): Cross => ({
   ...origin(from),
   left,
   right,
-  output: [...left.output, ...right.output],
+  output: left.output.concat(right.output),
   order: [],
 });
 
@@ -92,7 +92,7 @@ export function joinColumns(
   const side = (role: SideRole, columns: readonly Column[]): readonly Column[] =>
     role === "hidden" ? [] : role === "padded" ? columns.map(asNullable) : columns;
   const [leftRole, rightRole] = JOIN_SIDES[type];
-  return [...side(leftRole, left), ...side(rightRole, right), ...(mark ? [mark] : [])];
+  return side(leftRole, left).concat(side(rightRole, right), mark ? [mark] : []);
 }
 
 export function makeJoin(from: Origin, parts: Pick<Join, "type" | "left" | "right" | "conditions" | "mark">): Join {

@@ -71,6 +71,9 @@ export function mapChildren(expr: Expr, f: ExprMapper): Expr {
 }
 
 export function childrenOf(expr: Expr): Expr[] {
+  // Nearly all nodes are these, and mapping them costs more than the rest of a pass.
+  if (expr.kind === "column" || expr.kind === "literal") return [];
+  if (expr.kind === "call") return expr.args.filter(isExpr);
   const children: Expr[] = [];
   mapChildren(expr, (child) => {
     children.push(child);
@@ -82,10 +85,7 @@ export function childrenOf(expr: Expr): Expr[] {
 /** Calls `visit` on an expression and all below it, parents first. */
 export function visitExpr(expr: Expr, visit: (expr: Expr) => void): void {
   visit(expr);
-  mapChildren(expr, (child) => {
-    visitExpr(child, visit);
-    return child;
-  });
+  for (const child of childrenOf(expr)) visitExpr(child, visit);
 }
 
 /** Remembers a function of an immutable node, so that asking at every level of a deep plan stays linear. */

@@ -19,9 +19,12 @@ const COMPARISON = "extension:io.substrait:functions_comparison";
 const isKnown = (expr: Expr, signature: string): expr is Call =>
   expr.kind === "call" && expr.traits !== undefined && expr.fn.extension === COMPARISON && expr.fn.name === signature;
 
+/** Whether an expression is the standard `equal`. */
+export const isEquality = (expr: Expr): expr is Call => isKnown(expr, "equal:any_any");
+
 export function joinKeyOf(join: Join, condition: Expr): JoinKey | undefined {
   const inner = isKnown(condition, "is_not_false:bool") ? (condition.args[0] as Expr) : undefined;
-  const nullMatches = inner !== undefined && isKnown(inner, "equal:any_any");
+  const nullMatches = inner !== undefined && isEquality(inner);
   const comparison = nullMatches ? (inner as Expr) : condition;
   if (comparison.kind !== "call" || comparison.args.length !== 2 || comparison.options.length > 0) return undefined;
   const [left, right] = comparison.args as [Expr, Expr];

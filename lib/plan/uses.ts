@@ -7,6 +7,12 @@ export const columnIds: (columns: readonly Column[]) => ReadonlySet<number> = me
   (columns) => new Set(columns.map(({ id }) => id)),
 );
 
+/** A set of a relation's ids takes longer to make than a search through this many. */
+const SEARCHED_COLUMNS = 2048;
+
+export const hasColumn = ({ output }: Pick<Rel, "output">, id: number): boolean =>
+  output.length <= SEARCHED_COLUMNS ? output.some((column) => column.id === id) : columnIds(output).has(id);
+
 export function inputsOf(rel: Rel): readonly Rel[] {
   if ("input" in rel) return [rel.input];
   if ("left" in rel) return [rel.left, rel.right];
@@ -88,7 +94,7 @@ export const outerColumns: (rel: Rel) => ReadonlySet<number> = memoized((rel) =>
   const inputs = inputsOf(rel);
   const outer = new Set(inputs.flatMap((input) => [...outerColumns(input)]));
   for (const id of usedColumns(expressionsOf(rel))) {
-    if (!inputs.some((input) => columnIds(input.output).has(id))) outer.add(id);
+    if (!inputs.some((input) => hasColumn(input, id))) outer.add(id);
   }
   const own = rel.kind === "update" ? rel.schema : isLateral(rel) ? rel.left.output : [];
   for (const { id } of own) outer.delete(id);
@@ -97,8 +103,7 @@ export const outerColumns: (rel: Rel) => ReadonlySet<number> = memoized((rel) =>
 
 /** Whether `rel` has every column of `ids`. */
 export function provides(rel: Rel, ids: Iterable<number>): boolean {
-  const available = columnIds(rel.output);
-  for (const id of ids) if (!available.has(id)) return false;
+  for (const id of ids) if (!hasColumn(rel, id)) return false;
   return true;
 }
 

@@ -1,11 +1,10 @@
 import { makeAggregate, makeExpand, makeProject } from "../plan/build.js";
 import { hasUnknownCall } from "../plan/effects.js";
-import type { Column, Expr } from "../plan/expr.js";
-import { visitExpr } from "../plan/expr-walk.js";
+import type { Column } from "../plan/expr.js";
 import type { Expand, Output, Reference, Rel } from "../plan/rel.js";
 import { mapInner } from "../plan/rel-walk.js";
 import { sharedRewriter } from "../plan/shared.js";
-import { expressionsOf, isLateral, outerColumns } from "../plan/uses.js";
+import { NeededColumns } from "./needed-columns.js";
 
 /** A shared subtree keeps the columns that the plan gives it, whichever of them one use needs. */
 const pruneShared: (reference: Reference) => Reference = sharedRewriter(
@@ -23,26 +22,22 @@ const switching = ({ fields }: Expand): number => fields.findIndex(({ values }) 
  * It would be wrong for the inputs of a set operation that compares rows, and of a kept relation: those keep all.
  */
 export function pruneColumns<Tree extends Output>(roots: readonly Tree[]): Tree[] {
-  // Parents come first and ids are unique, so one growing set holds what is needed at each relation.
-  const needed = new Set<number>();
-  const isNeeded = ({ id }: Column): boolean => needed.has(id);
-  const need = ({ columns }: Pick<Output, "columns">): void => {
-    for (const { id } of columns) needed.add(id);
-  };
-  const needFor = (expr: Expr): void =>
-    visitExpr(expr, (node) => {
-      if (node.kind === "column") needed.add(node.column.id);
-      if (node.kind === "subquery") need(node.rows);
-    });
+  const needed = new NeededColumns();
+  const isNeeded = (column: Column): boolean => needed.has(column);
 
   const narrow = (rel: Rel): Rel => {
     const kept = <T>(items: readonly T[]): T[] => items.filter((_, i) => isNeeded(rel.output[i] as Column));
+    // A relation that keeps its identity spares all above it from being rebuilt.
+    const staysWhole =
+      rel.kind === "read" ||
+      (rel.kind === "project" && rel.computed.length > 0 && rel.computed.every(({ column }) => isNeeded(column)));
+    if (staysWhole && rel.output.every(isNeeded)) return rel;
     switch (rel.kind) {
       case "read":
       case "fragment":
         return { ...rel, output: kept(rel.output) };
       case "reference":
-        for (const { expr } of rel.order) needFor(expr);
+        for (const { expr } of rel.order) needed.addFor(expr);
         return pruneShared({ ...rel, output: kept(rel.output) });
       case "expand":
         return makeExpand(rel, {
@@ -81,16 +76,12 @@ export function pruneColumns<Tree extends Output>(roots: readonly Tree[]): Tree[
 
   const prune = (rel: Rel): Rel => {
     const narrowed = narrow(rel);
-    for (const expr of expressionsOf(narrowed)) needFor(expr);
-    if ("inputs" in narrowed) narrowed.inputs.forEach(need);
-    if (narrowed.kind === "write") need(narrowed);
-    if (isLateral(narrowed)) for (const id of outerColumns(narrowed.right)) needed.add(id);
-    // This visits subqueries before inputs, so their outer references are known when the inputs are narrowed.
+    needed.addInputsOf(narrowed);
     return mapInner(narrowed, prune);
   };
 
   return roots.map((root) => {
-    need(root);
+    needed.add(root.columns);
     return { ...root, rel: prune(root.rel) };
   });
 }

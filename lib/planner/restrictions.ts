@@ -1,11 +1,10 @@
 // What a dialect may require of every use of a relation or an expression. Capabilities carry the names, so a name never
 // comes to allow more or less: another rule gets another name.
 import { RELATION_NAMES } from "../capabilities/vocabulary.js";
-import { COMPARISON } from "../functions/standard/comparison.js";
 import { quoted } from "../plan/error.js";
 import type { Bound, Expr, Value } from "../plan/expr.js";
 import { childrenOf, memoized } from "../plan/expr-walk.js";
-import { joinKeyOf } from "../plan/join-keys.js";
+import { isEquality, joinKeyOf } from "../plan/join-keys.js";
 import type { Join, Rel } from "../plan/rel.js";
 import { isInteger, isNumeric } from "../plan/types.js";
 import { expressionsOf, inputsOf, outerColumns } from "../plan/uses.js";
@@ -51,7 +50,7 @@ const relDepth: (rel: Rel) => number = memoized(
 function hasKey(join: Join): boolean {
   return join.conditions.some((condition) => {
     const key = joinKeyOf(join, condition);
-    const isEqual = key?.comparison.fn.extension === COMPARISON && key.comparison.fn.name === "equal:any_any";
+    const isEqual = key !== undefined && isEquality(key.comparison);
     return isEqual && !key.nullMatches && key.left.kind === "column" && key.right.kind === "column";
   });
 }

@@ -7,8 +7,8 @@ import type { Column, Expr, Subquery } from "../plan/expr.js";
 import { mapChildren } from "../plan/expr-walk.js";
 import type { Rel } from "../plan/rel.js";
 import {
-  columnIds,
   expressionsOf,
+  hasColumn,
   hasWindow,
   outerColumns,
   provides,
@@ -16,8 +16,7 @@ import {
   usedColumns,
 } from "../plan/uses.js";
 
-const reads = (exprs: readonly Expr[], rel: Rel): boolean =>
-  [...usedColumns(exprs)].some((id) => columnIds(rel.output).has(id));
+const reads = (exprs: readonly Expr[], rel: Rel): boolean => [...usedColumns(exprs)].some((id) => hasColumn(rel, id));
 const readsOnly = (exprs: readonly Expr[], rel: Rel): boolean => provides(rel, usedColumns(exprs));
 
 /** A filter's rows without the conditions that tie it to `outer`, if nothing else does. */

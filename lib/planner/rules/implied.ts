@@ -1,8 +1,8 @@
 // What the rules that add implied conditions share. Such a condition changes no answer, so it is simply dropped
 // where it cannot reach a fragment, and the residual never holds one.
-import { COMPARISON } from "../../functions/standard/comparison.js";
 import { makeFilter } from "../../plan/build.js";
 import type { ColumnRef, Expr } from "../../plan/expr.js";
+import { isEquality } from "../../plan/join-keys.js";
 import type { Rel, RuleName } from "../../plan/rel.js";
 import { mapRel } from "../../plan/rel-walk.js";
 import { sameValues } from "../../plan/types.js";
@@ -27,9 +27,7 @@ export const addImplied = (context: RuleContext, rule: RuleName, rel: Rel, impli
 
 /** The columns of `a = b`, if no condition can tell two equal values apart. */
 export function equatedColumns(condition: Expr): [ColumnRef, ColumnRef] | undefined {
-  if (condition.kind !== "call" || condition.fn.extension !== COMPARISON || condition.fn.name !== "equal:any_any") {
-    return undefined;
-  }
+  if (!isEquality(condition)) return undefined;
   const [a, b] = condition.args;
   if (a?.kind !== "column" || b?.kind !== "column" || condition.traits === undefined) return undefined;
   return sameValues(a.type, b.type) && equalMeansSame(a.type) ? [a, b] : undefined;

@@ -2,7 +2,7 @@ import { RelSchema } from "../../gen/substrait/algebra_pb.js";
 import { type Column, columnRef } from "../../plan/expr.js";
 import { PLAN_ROOT } from "../../plan/path.js";
 import type { Computed, Project } from "../../plan/rel.js";
-import { columnIds } from "../../plan/uses.js";
+import { hasColumn } from "../../plan/uses.js";
 import { knows } from "../release.js";
 import { writeExpression } from "./expressions.js";
 import { writeWindow } from "./physical.js";
@@ -38,6 +38,6 @@ export function writeProject(writer: Writer, rel: Project, below: Written, outer
   if (window) return window;
   // Always with an emit: producers disagree on what a projection without one puts out.
   if (!writer.style.listsOutputs) return emit(project(writer, below, rel.computed, outer), rel.output);
-  const unused = rel.computed.map(({ column }) => column).filter(({ id }) => !columnIds(rel.output).has(id));
+  const unused = rel.computed.map(({ column }) => column).filter(({ id }) => !hasColumn(rel, id));
   return listOutputs(writer, below, [...rel.output, ...unused], outer, rel.computed);
 }

@@ -2,6 +2,7 @@ import type { Rel } from "../../../lib/plan/rel.js";
 import type { Field } from "../../../lib/plan/types.js";
 import { visitRel } from "../../../lib/plan/uses.js";
 import { liftSubqueries } from "../../../lib/planner/lift-subqueries.js";
+import { dropSpentColumns } from "../../../lib/planner/spent-columns.js";
 import type { Cut } from "../../../lib/planner/split.js";
 import { type Compilation, columnName, selectList } from "./compilation.js";
 import { orderBy } from "./expressions.js";
@@ -48,7 +49,7 @@ export function compileFragment(
   { name, rel: sent, columns, fields }: Cut,
   options: FragmentOptions,
 ): CompiledFragment {
-  const rel = shallow(c, liftSubqueries(sent, c.estimator));
+  const rel = shallow(c, liftSubqueries(dropSpentColumns({ rel: sent, columns }), c.estimator));
   c.statements = [];
   c.height = 0;
   const items = columns.map((column, i) => {

@@ -1,6 +1,7 @@
 // An engine evaluates conditions in any order, and moves them below joins. One that may fail must not be moved.
 import { isConstant, mayFail } from "../../../lib/plan/effects.js";
 import { type Column, type Expr, isExpr } from "../../../lib/plan/expr.js";
+import { memoized } from "../../../lib/plan/expr-walk.js";
 import type { Filter, Rel } from "../../../lib/plan/rel.js";
 import { provides, usedColumns } from "../../../lib/plan/uses.js";
 import { isProduct } from "../../../lib/planner/join-region.js";
@@ -21,9 +22,12 @@ export function inTurn(c: Compilation, conditions: readonly Expr[]): string {
   return `CASE ${clauses.join(" ")} ELSE ${conjunction(c, conditions.slice(last))} END`;
 }
 
-/** Whether an expression reads a measure, and only projections lie between. No engine moves it below its aggregate. */
+const underProjections: (rel: Rel) => Rel = memoized((rel) =>
+  rel.kind === "project" ? underProjections(rel.input) : rel,
+);
+
+/** Whether an expression reads a measure of `input`. No engine moves it below its aggregate. */
 function readsMeasure(expr: Expr, input: Rel): boolean {
-  if (input.kind === "project") return readsMeasure(expr, input.input);
   const used = usedColumns([expr]);
   // An engine may take a condition apart, and move the parts that read only keys.
   return (
@@ -35,8 +39,11 @@ function readsMeasure(expr: Expr, input: Rel): boolean {
  * A select item that is computed on `input`'s rows and no others, even if a condition above reads it. Over a product
  * it stays open, since it may be the key that joins the tables.
  */
-export const inPlace = (c: Compilation, expr: Expr, sql: string, input: Rel): string =>
-  mayFail(expr) && !isProduct(input) && !readsMeasure(expr, input) ? c.dialect.pin(sql) : sql;
+export function inPlace(c: Compilation, expr: Expr, sql: string, input: Rel): string {
+  if (!mayFail(expr)) return sql;
+  const source = underProjections(input);
+  return isProduct(source) || readsMeasure(expr, source) ? sql : c.dialect.pin(sql);
+}
 
 const isComparisonOfColumns = (condition: Expr): boolean =>
   condition.kind === "call" &&

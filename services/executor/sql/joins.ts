@@ -1,10 +1,10 @@
 import { allOf } from "../../../lib/functions/standard/boolean.js";
-import { COMPARISON } from "../../../lib/functions/standard/comparison.js";
 import { mayFail } from "../../../lib/plan/effects.js";
 import type { Column, Expr } from "../../../lib/plan/expr.js";
+import { isEquality } from "../../../lib/plan/join-keys.js";
 import type { Join, Rel } from "../../../lib/plan/rel.js";
 import { simpleType } from "../../../lib/plan/types.js";
-import { columnIds, isLateral, provides, usedColumns } from "../../../lib/plan/uses.js";
+import { hasColumn, isLateral, provides, usedColumns } from "../../../lib/plan/uses.js";
 import { type Compilation, columnList, columnName, selectList } from "./compilation.js";
 import { compileExpr, operandOf } from "./expressions.js";
 import { conjunction, filterInPlace, inTurn, openConditions } from "./filter.js";
@@ -25,7 +25,7 @@ interface Sides {
 function openConditionsOf({ conditions, left, right }: Join): [open: Expr[], hidden: Expr[]] {
   const connects = (condition: Expr): boolean => {
     const used = [...usedColumns([condition])];
-    return [left, right].every(({ output }) => used.some((id) => columnIds(output).has(id)));
+    return [left, right].every((side) => used.some((id) => hasColumn(side, id)));
   };
   const connected = conditions.some((condition) => !mayFail(condition) && connects(condition));
   return openConditions(conditions, (condition) => !connected && connects(condition));
@@ -40,11 +40,9 @@ function matching(c: Compilation, rel: Join): string {
 
 /** The two sides of `kept = other`, if that is what a condition says. */
 function keyPair(condition: Expr, other: Rel): [kept: Expr, other: Expr] | undefined {
-  if (condition.kind !== "call" || condition.fn.extension !== COMPARISON || condition.fn.name !== "equal:any_any") {
-    return undefined;
-  }
+  if (!isEquality(condition)) return undefined;
   const [a, b] = condition.args as [Expr, Expr];
-  const avoids = (expr: Expr): boolean => ![...usedColumns([expr])].some((id) => columnIds(other.output).has(id));
+  const avoids = (expr: Expr): boolean => ![...usedColumns([expr])].some((id) => hasColumn(other, id));
   const reads = (expr: Expr): boolean => provides(other, usedColumns([expr]));
   if (avoids(a) && reads(b)) return [a, b];
   return avoids(b) && reads(a) ? [b, a] : undefined;

@@ -1,11 +1,11 @@
 // A filter on a few keys finds its rows through an index, also where the read converts the key's column.
-import { COMPARISON } from "../../../lib/functions/standard/comparison.js";
 import { widens } from "../../../lib/plan/conversion.js";
 import { isConstant } from "../../../lib/plan/effects.js";
 import type { Column, Expr } from "../../../lib/plan/expr.js";
+import { isEquality } from "../../../lib/plan/join-keys.js";
 import type { Filter, Read, Rel } from "../../../lib/plan/rel.js";
 import { isFloat, type Type } from "../../../lib/plan/types.js";
-import { columnIds, hasWindow, inputsOf } from "../../../lib/plan/uses.js";
+import { hasColumn, hasWindow, inputsOf } from "../../../lib/plan/uses.js";
 import { isInnerJoin } from "../../../lib/planner/join-region.js";
 import { bindColumns, type TableUse } from "../../../lib/planner/site.js";
 import type { EngineColumn, EngineTable } from "../engines/engine.js";
@@ -21,8 +21,7 @@ function columnIn(expr: Expr): Column | undefined {
 function equalities(condition: Expr): (readonly [Expr, readonly Expr[]])[] {
   if (condition.kind === "in_list" && condition.values.length === 1)
     return [[condition.values[0] as Expr, condition.rows.flat()]];
-  if (condition.kind !== "call" || condition.fn.extension !== COMPARISON || condition.fn.name !== "equal:any_any")
-    return [];
+  if (!isEquality(condition)) return [];
   const [a, b] = condition.args as [Expr, Expr];
   return [
     [a, [b]],
@@ -32,7 +31,7 @@ function equalities(condition: Expr): (readonly [Expr, readonly Expr[]])[] {
 
 /** Whether dropping a row at the column's read drops only those rows of `rel` that are made from it. */
 function comesStraight(rel: Rel, id: number): boolean {
-  if (!columnIds(rel.output).has(id)) return false;
+  if (!hasColumn(rel, id)) return false;
   if (rel.kind === "read") return true;
   const passes =
     rel.kind === "project"

@@ -1,11 +1,11 @@
 // Producers turn a correlated subquery into a join with an aggregate of a whole table. An engine then computes every
 // group, however few the other side asks for. Given that side's keys first, it reads only their rows.
-import { COMPARISON } from "../../../lib/functions/standard/comparison.js";
 import type { Column, Expr } from "../../../lib/plan/expr.js";
+import { isEquality } from "../../../lib/plan/join-keys.js";
 import type { Aggregate, Join, Rel } from "../../../lib/plan/rel.js";
 import { isInteger, isText } from "../../../lib/plan/types.js";
-import { columnIds, hasWindow, isLateral, outerColumns, provides } from "../../../lib/plan/uses.js";
-import { isProduct, type Link, regionOf } from "../../../lib/planner/join-region.js";
+import { hasColumn, hasWindow, isLateral, outerColumns, provides } from "../../../lib/plan/uses.js";
+import { isProduct, regionOf } from "../../../lib/planner/join-region.js";
 import { type Compilation, columnName } from "./compilation.js";
 import { has } from "./dialect.js";
 
@@ -35,8 +35,7 @@ function keyBehind(rel: Rel, column: Column): readonly [Aggregate, Column] | und
 
 /** Two columns that a condition says are equal, of a type on which the engine's own `=` is Ferry's. */
 function equalColumns(c: Compilation, condition: Expr): Column[] {
-  if (condition.kind !== "call" || condition.fn.extension !== COMPARISON || condition.fn.name !== "equal:any_any")
-    return [];
+  if (!isEquality(condition)) return [];
   const [a, b] = condition.args;
   if (a?.kind !== "column" || b?.kind !== "column" || c.storage(a.type) !== c.storage(b.type)) return [];
   return isInteger(a.type) || isText(a.type) || a.type.kind === "date" ? [a.column, b.column] : [];
@@ -53,8 +52,10 @@ function mayMultiply(asking: Rel, pairs: WantedGroups["pairs"]): boolean {
   if (asking.kind === "project") return mayMultiply(asking.input, pairs);
   const { leaves } = regionOf(asking, [], () => true);
   const asked = pairs.map(([{ id }]) => id);
-  const isEquality = ({ condition }: Link): boolean => condition.kind === "call" && /^equal:/.test(condition.fn.name);
-  return isProduct(asking, isEquality) || (leaves.length > 1 && !leaves.some((leaf) => provides(leaf, asked)));
+  return (
+    isProduct(asking, ({ condition }) => isEquality(condition)) ||
+    (leaves.length > 1 && !leaves.some((leaf) => provides(leaf, asked)))
+  );
 }
 
 /** Set if one side of the join is an aggregate whose other groups the join drops, and the other side is small. */
@@ -67,7 +68,7 @@ export function wantedGroups(c: Compilation, rel: Join): WantedGroups | undefine
   for (const [asking, other] of sides) {
     const found = rel.conditions.flatMap((condition) => {
       const columns = equalColumns(c, condition);
-      const [asked, own] = [asking, other].map(({ output }) => columns.find(({ id }) => columnIds(output).has(id)));
+      const [asked, own] = [asking, other].map((side) => columns.find(({ id }) => hasColumn(side, id)));
       const behind = asked && own && keyBehind(other, own);
       return behind ? [{ aggregate: behind[0], pair: [asked, behind[1]] as const }] : [];
     });
