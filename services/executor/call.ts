@@ -207,7 +207,20 @@ export class ExecutorCall {
 
   async *#events(session: Session): AsyncGenerator<ExecuteEvent, void> {
     const prepared = await this.#start(session);
-    yield { case: "header", value: prepared.header };
+    const rest = this.#results(session, prepared);
+    // The engine starts while the header is on its way. A failure is thrown when the reader gets there.
+    const first = rest.next();
+    first.catch(() => {});
+    try {
+      yield { case: "header", value: prepared.header };
+      for (let next = await first; !next.done; next = await rest.next()) yield next.value;
+    } finally {
+      this.#stop.abort(ENDED);
+      await rest.return();
+    }
+  }
+
+  async *#results(session: Session, prepared: Prepared): AsyncGenerator<ExecuteEvent, void> {
     let [rows, bytes] = [0, 0];
     try {
       for (const fragment of prepared.fragments) {

@@ -11,7 +11,7 @@ describe("pieces", () => {
     const session = await newSession();
     const empty = await piecesOf(session, queryOf("SELECT 1 WHERE false", "i32?"));
     expect(readRows(empty)).toEqual({ fields: [{ name: "c0", type: "i32", nullable: true }], rows: [] });
-    expect(empty.at(-1)).toEqual(endOfStream());
+    expect([...Buffer.concat(empty).subarray(-8)]).toEqual([...endOfStream()]);
     expect(await rowsOf(session, "SELECT NULL FROM range(2)")).toEqual([[], []]);
   });
 

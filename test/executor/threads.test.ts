@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { createExecutor } from "../../services/executor/index.js";
 import { engineOn, folder, piecesOf, queryOf, rowsOf, sessionOf, writeParquet } from "../engine/support.js";
 import { runWhole } from "../support/answers.js";
+import { readRows } from "../support/arrow.js";
 import { compileOn } from "../support/executors.js";
 import { gt } from "../support/plan-expressions.js";
 import * as p from "../support/plans.js";
@@ -38,9 +39,8 @@ test("only work on a large table, with no order and no fetch, is free of order",
 test("a connection keeps order again after a query that was free of it", async () => {
   const session = await sessionOf(await engineOn());
   const setting = "SELECT current_setting('preserve_insertion_order')";
-  const free = () => piecesOf(session, { ...queryOf(`${setting} WHERE ${setting.slice(7)}`, "bool?"), anyOrder: true });
-  // The schema and the end, with no batch.
-  expect(await free()).toHaveLength(2);
+  const free = async () => readRows(await piecesOf(session, { ...queryOf(setting, "bool?"), anyOrder: true })).rows;
+  expect(await free()).toEqual([[false]]);
   expect(await rowsOf(session, setting, "bool?")).toEqual([[true]]);
   await free();
   await session.run(`CREATE TEMP TABLE seen AS ${setting}`);

@@ -3,6 +3,7 @@ import { inColumn } from "../../../../lib/arrow/errors.js";
 import { ArrowWriter } from "../../../../lib/arrow/writer.js";
 import { bug, quoted } from "../../../../lib/plan/error.js";
 import { formatType } from "../../../../lib/plan/type-text.js";
+import { sizeOf } from "../../../../lib/transport/outgoing.js";
 import type { ArrowPiece, Query } from "../engine.js";
 import type { Connection } from "./connection.js";
 import { spellNativeType } from "./native-types.js";
@@ -12,6 +13,15 @@ import { storageType } from "./storage.js";
 
 /** Made once, since every query needs it and stacks are costly. */
 const CLOSED = bug("a query was read after it was closed");
+
+/** Below this, a copy costs less than a message of its own. */
+const SMALL_BYTES = 64 * 1024;
+
+function joinedIfSmall(pieces: readonly ArrowPiece[], { maxPieceBytes }: Query): readonly ArrowPiece[] {
+  const parts = pieces.map(({ ipc }) => ipc);
+  if (parts.length === 1 || sizeOf(parts) > Math.min(SMALL_BYTES, maxPieceBytes)) return pieces;
+  return [{ ipc: Buffer.concat(parts), rows: pieces.reduce((sum, { rows }) => sum + rows, 0) }];
+}
 
 /** A running query that is turned into Arrow a batch at a time, at most one batch ahead of its reader. */
 export class Cursor {
@@ -44,7 +54,7 @@ export class Cursor {
       // Its failure is thrown when the reader gets there.
       this.#ahead?.catch(() => {});
       if (this.#ahead === undefined) await this.#confirm();
-      for (const piece of pieces) {
+      for (const piece of joinedIfSmall(pieces, this.#query)) {
         stop.throwIfAborted();
         yield piece;
       }
