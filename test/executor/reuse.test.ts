@@ -1,5 +1,5 @@
 // Compiled plans, connections and parsed statements serve later calls. No row and no moment of an earlier one does.
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
@@ -7,8 +7,9 @@ import { runPlan } from "../../lib/client/index.js";
 import { Recent } from "../../lib/plan/recent.js";
 import { runPlanning } from "../../lib/server/planning.js";
 import { createExecutor } from "../../services/executor/executor.js";
-import { folder, writeParquet } from "../engine/support.js";
+import { engineOn, folder, rowsOf, sessionOf, tableOf, writeParquet } from "../engine/support.js";
 import { runWhole } from "../support/answers.js";
+import { eq } from "../support/plan-expressions.js";
 import { select } from "../support/plan-relations.js";
 import * as p from "../support/plans.js";
 
@@ -94,4 +95,38 @@ test("long and short strings keep their bytes over many batches, whose memory is
   await writeParquet(join(data, "t.parquet"), sql);
   const { rows } = await runWhole(await executorOn(data), p.plan(p.read("t", { s: "string?" })));
   expect([rows.length, rows.findIndex(([s], i) => s !== text(i))]).toEqual([200_000, -1]);
+});
+
+test("a file that is written over within a second, at the same size, is not pruned by its old footer", async () => {
+  const [data, other] = [folder(), join(folder(), "t.parquet")];
+  const [file, second] = [join(data, "t.parquet"), 1_700_000_000];
+  const put = async (n) => {
+    await writeParquet(other, `SELECT ${n} AS n`);
+    writeFileSync(file, readFileSync(other));
+    utimesSync(file, second, second + n / 10);
+    return statSync(file).size;
+  };
+  const size = await put(1);
+  const executor = await executorOn(data);
+  const found = async (n) =>
+    (await runWhole(executor, p.plan(p.filter(p.read("t", { n: "i32" }), eq(p.field(0), p.lit(n)))))).rows;
+  expect(await found(1)).toEqual([[1]]);
+  for (const n of [2, 3]) {
+    expect(await put(n)).toBe(size);
+    expect(await found(n)).toEqual([[n]]);
+  }
+});
+
+test("footers are kept for a table that has stood still since the start, and for no other", async () => {
+  const data = folder();
+  const write = (name) => writeParquet(join(data, `${name}.parquet`), "SELECT 1 AS n");
+  await Promise.all(["still", "changed"].map(write));
+  const engine = await engineOn([data]);
+  await Promise.all(["changed", "new"].map(write));
+  const session = await sessionOf(engine);
+  const keeps = async (...names) => {
+    const tables = await Promise.all(names.map(async (name) => `${(await tableOf(engine, name)).from} AS "${name}"`));
+    return (await rowsOf(session, `SELECT current_setting('parquet_metadata_cache') FROM ${tables}`, "bool?"))[0][0];
+  };
+  expect([await keeps("still"), await keeps("still", "changed"), await keeps("new")]).toEqual([true, false, false]);
 });

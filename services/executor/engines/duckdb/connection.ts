@@ -1,9 +1,8 @@
 import duckdb from "@duckdb/node-bindings";
 import { valueGetter } from "../../../../lib/arrow/values.js";
 import { simpleType } from "../../../../lib/plan/types.js";
-import type { Query } from "../engine.js";
 import { lanes } from "./lanes.js";
-import type { NativeConnection } from "./native-connection.js";
+import type { NativeConnection, Streamed } from "./native-connection.js";
 import { readChunkColumn } from "./read-vector.js";
 import { returnConnection, takeConnection } from "./spare-connections.js";
 
@@ -43,7 +42,7 @@ export class Connection {
   }
 
   /** Starts a query, within a `turn`. */
-  stream(query: Query, stop: AbortSignal): Promise<duckdb.Result> {
+  stream(query: Streamed, stop: AbortSignal): Promise<duckdb.Result> {
     return this.#native.stream(query, stop);
   }
 

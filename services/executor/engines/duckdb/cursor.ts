@@ -6,6 +6,7 @@ import { formatType } from "../../../../lib/plan/type-text.js";
 import { sizeOf } from "../../../../lib/transport/outgoing.js";
 import type { ArrowPiece, Query } from "../engine.js";
 import type { Connection } from "./connection.js";
+import type { Streamed } from "./native-connection.js";
 import { spellNativeType } from "./native-types.js";
 import { readChunkColumn } from "./read-vector.js";
 import { Scratch } from "./scratch.js";
@@ -26,14 +27,14 @@ function joinedIfSmall(pieces: readonly ArrowPiece[], { maxPieceBytes }: Query):
 /** A running query that is turned into Arrow a batch at a time, at most one batch ahead of its reader. */
 export class Cursor {
   readonly #connection: Connection;
-  readonly #query: Query;
+  readonly #query: Query & Streamed;
   readonly #confirm: () => Promise<void>;
   readonly #stop = new AbortController();
   #open: OpenResult | undefined;
   #ahead: Promise<ArrowPiece[]> | undefined;
 
   /** `confirm` runs before the last piece is given, and may fail the query. */
-  constructor(connection: Connection, query: Query, confirm: () => Promise<void>) {
+  constructor(connection: Connection, query: Query & Streamed, confirm: () => Promise<void>) {
     this.#confirm = confirm;
     this.#connection = connection;
     this.#query = query;

@@ -182,7 +182,7 @@ async function confine(
     Calendar: "'gregorian'",
     allowed_directories: `[${[...folders, ...folders.map(literalPattern)].map(quoteText).join(", ")}]`,
     allowed_paths: `[${[...files, ...urls(false)].map(quoteText).join(", ")}]`,
-    allowed_configs: `[${OWN_SETTINGS.map(quoteText).join(", ")}]`,
+    allowed_configs: `[${Object.keys(OWN_SETTINGS).map(quoteText).join(", ")}]`,
     enable_external_access: "false",
     lock_configuration: "true",
   };

@@ -134,7 +134,8 @@ export class DuckDbSession implements Session {
 
   async *query(query: Query): AsyncGenerator<ArrowPiece, void> {
     const cursor = await this.#inTurn(query.sql, async () => {
-      this.#cursor = new Cursor(this.#connection, query, () => this.#confirm(query.sql));
+      const keepsFooters = this.#reads?.onlyOriginalParquet(query.sql) ?? false;
+      this.#cursor = new Cursor(this.#connection, { ...query, keepsFooters }, () => this.#confirm(query.sql));
       return this.#cursor;
     });
     try {

@@ -55,6 +55,7 @@ export class Catalog {
   readonly #options: CatalogOptions;
   #entries = new Map<string, Entry>();
   #retired: Entry[] = [];
+  #original: readonly Entry[] = [];
   #tables: readonly EngineTable[] = [];
   #serial = 0;
   #running: Promise<unknown> = Promise.resolve();
@@ -71,6 +72,7 @@ export class Catalog {
   /** The first look. What would only spoil a table later stops the start here, where someone is watching. */
   async load(): Promise<void> {
     await this.tables();
+    this.#original = [...this.#entries.values()];
     const [clash] = this.#clashes().values();
     if (clash) throw new FerryError({ ...clash, code: "invalid_argument" });
     for (const { source, tables, retryAt } of this.#entries.values()) {
@@ -95,6 +97,11 @@ export class Catalog {
   /** The sources as of the last look. */
   get served(): readonly Served[] {
     return [...this.#entries.values()];
+  }
+
+  /** Those of them that no look since the first has found changed. */
+  get original(): readonly Served[] {
+    return this.#original;
   }
 
   /** The table of exactly this name, as of the last look. */
@@ -142,6 +149,7 @@ export class Catalog {
     const stale = [...this.#entries.values()].filter((entry) => !isCurrent(entry));
     if (stale.length === 0 && sources.length === this.#entries.size) return this.#tables;
     for (const { source, release } of stale) if (!source.held) await release();
+    this.#original = this.#original.filter((entry) => !stale.includes(entry));
     this.#retired = [...stale, ...this.#retired].slice(0, REMEMBERED_ENTRIES);
     const entries = new Map<string, Entry>();
     for (const source of sources) {
