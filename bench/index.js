@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, program } from "commander";
+import { paceCollections } from "../dist/cli/heap.js";
 import { arrowIn } from "./parts/arrow-in.js";
 import { federated } from "./parts/federated.js";
 import { hop } from "./parts/hop.js";
@@ -38,6 +39,8 @@ function keep(part, results) {
   return all;
 }
 
+// The senders and readers of large streams in this process get the room that the command has.
+paceCollections();
 installPeers();
 const options = { data: await tpchFolder(), rounds: Number(rounds) };
 const rows = [];

@@ -35,7 +35,7 @@ async function growth(rounds) {
       while (runs.length < 10) runs.push(await small());
       return { ms: runs.reduce((sum, { ms }) => sum + ms, 0) / 10, rows: runs[0].rows };
     };
-    const ms = await race({ small: tenSmall, large }, { warmUps: 2, rounds, check: compiled });
+    const ms = await race({ small: tenSmall, large }, { warmUps: 2, rounds: 2 * rounds + 1, check: compiled });
     shapes.push({ name: `${size.toLocaleString("en-US")} ${name}`, ...ms, ratio: ms.large / ms.small });
   }
   return shapes;
@@ -52,10 +52,10 @@ async function shareOfRun(data, rounds) {
     Object.entries(plans).map(([producer, { request }]) => ({ name: `${name}, ${producer}`, request })),
   );
   const sides = Object.fromEntries(plans.map(({ name, request }) => [name, planning(request, tables)]));
-  const planned = await race(sides, { warmUps: 40, rounds: 5 * rounds, check: compiled });
+  const planned = await race(sides, { warmUps: 60, rounds: 5 * rounds, check: compiled });
   const shares = [];
   for (const { name, request } of plans) {
-    const { run } = await race({ run: through(executor, request) }, { rounds: 1, check: () => {} });
+    const { run } = await race({ run: through(executor, request) }, { rounds, check: () => {} });
     shares.push({ name, planned: planned[name], run, ratio: planned[name] / run });
   }
   await Promise.all([engine.close(), executor.close()]);

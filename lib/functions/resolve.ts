@@ -17,7 +17,7 @@ export interface StatedCall {
   readonly declared: Type | undefined;
   readonly path: PlanPath;
   /** What to look for instead of `fn`, for a producer that names functions its own way. */
-  readonly meant?: { readonly name: string; readonly extensions: readonly string[] };
+  readonly meant?: { readonly name: string; readonly extensions: readonly string[] } | undefined;
 }
 
 export const callShape = ({ args, options }: Pick<Invocation, "args" | "options">): CallShape => ({

@@ -33,7 +33,7 @@ const innerPairs = (a: Type, b: Type, test: (a: Type, b: Type) => boolean): bool
 
 /** Whether values of the two types compare, and some of each convert to the other without loss. */
 export const related = (a: Type, b: Type): boolean =>
-  family(a) === family(b) && (!a.alias || !b.alias || sameAlias(a, b)) && innerPairs(a, b, related);
+  a === b || (family(a) === family(b) && (!a.alias || !b.alias || sameAlias(a, b)) && innerPairs(a, b, related));
 
 /** The digits before and after the point of an integer or a decimal. */
 export function exactDigits(type: Type): { readonly whole: number; readonly scale: number } | undefined {
@@ -47,6 +47,7 @@ const MICROSECONDS = 6;
 
 /** Whether every value of `from` but NULL is a value of `to`. */
 export function widens(from: Type, to: Type): boolean {
+  if (from === to) return true;
   if (!related(from, to) || (to.alias && !from.alias)) return false;
   if (innerTypes(from).length > 0) return innerPairs(from, to, (a, b) => widens(a, b) && (b.nullable || !a.nullable));
   if (sameValues(from, to)) return true;

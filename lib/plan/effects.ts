@@ -2,7 +2,7 @@
 import { isSmallConstant } from "./constants.js";
 import { exactDigits, widens } from "./conversion.js";
 import type { Expr } from "./expr.js";
-import { childrenOf, memoized } from "./expr-walk.js";
+import { childrenOf, memoized, memoizedExpr } from "./expr-walk.js";
 import type { Rel } from "./rel.js";
 import { isNumeric, isText, type Type } from "./types.js";
 import { expressionsOf, inputsOf } from "./uses.js";
@@ -15,7 +15,7 @@ function anywhere(test: (expr: Expr) => boolean, testRel: (rel: Rel) => boolean)
       expressionsOf(rel).some(inExpr) ||
       (rel.kind === "reference" ? inRel(rel.target.rel) : inputsOf(rel).some(inRel)),
   );
-  const inExpr: (expr: Expr) => boolean = memoized(
+  const inExpr: (expr: Expr) => boolean = memoizedExpr(
     (expr) => test(expr) || childrenOf(expr).some(inExpr) || (expr.kind === "subquery" && inRel(expr.rows.rel)),
   );
   return inExpr;
@@ -39,7 +39,7 @@ const VARYING_KINDS: ReadonlySet<Expr["kind"]> = new Set([
 ] as const);
 
 /** Whether an expression has one value for all rows. */
-export const isConstant: (expr: Expr) => boolean = memoized(
+export const isConstant: (expr: Expr) => boolean = memoizedExpr(
   (expr) => !VARYING_KINDS.has(expr.kind) && !isUnknown(expr) && childrenOf(expr).every(isConstant),
 );
 

@@ -70,10 +70,14 @@ export function mapChildren(expr: Expr, f: ExprMapper): Expr {
   }
 }
 
-export function childrenOf(expr: Expr): Expr[] {
+const NO_CHILDREN: readonly Expr[] = [];
+
+const isLeaf = ({ kind }: Expr): boolean => kind === "column" || kind === "literal";
+
+export function childrenOf(expr: Expr): readonly Expr[] {
   // Nearly all nodes are these, and mapping them costs more than the rest of a pass.
-  if (expr.kind === "column" || expr.kind === "literal") return [];
-  if (expr.kind === "call") return expr.args.filter(isExpr);
+  if (isLeaf(expr)) return NO_CHILDREN;
+  if (expr.kind === "call") return expr.args.every(isExpr) ? expr.args : expr.args.filter(isExpr);
   const children: Expr[] = [];
   mapChildren(expr, (child) => {
     children.push(child);
@@ -88,14 +92,22 @@ export function visitExpr(expr: Expr, visit: (expr: Expr) => void): void {
   for (const child of childrenOf(expr)) visitExpr(child, visit);
 }
 
+const NOTHING = Symbol("nothing");
+
 /** Remembers a function of an immutable node, so that asking at every level of a deep plan stays linear. */
 export function memoized<Node extends object, Result>(compute: (node: Node) => Result): (node: Node) => Result {
-  const known = new WeakMap<Node, Result>();
+  const known = new WeakMap<Node, Result | typeof NOTHING>();
   return (node) => {
     const found = known.get(node);
-    if (found !== undefined || known.has(node)) return found as Result;
+    if (found !== undefined) return (found === NOTHING ? undefined : found) as Result;
     const result = compute(node);
-    known.set(node, result);
+    known.set(node, result === undefined ? NOTHING : result);
     return result;
   };
+}
+
+/** Like `memoized`, but passes over leaves, whose answer is quicker to compute than to remember. */
+export function memoizedExpr<Result>(compute: (expr: Expr) => Result): (expr: Expr) => Result {
+  const remembered = memoized(compute);
+  return (expr) => (isLeaf(expr) ? compute(expr) : remembered(expr));
 }

@@ -8,12 +8,17 @@ export function matchName<T>(name: string, items: readonly T[], namesOf: (item: 
   return exact.length > 0 ? exact : items.filter((item) => namesOf(item).some((own) => own.toLowerCase() === lower));
 }
 
-/** `matchName` for items of one name each, for when many are looked up. */
-export function nameIndex<T extends { readonly name: string }>(items: readonly T[]): (name: string) => T[] {
+/** The items that have a name in any case, for when many are looked up. `matchName` chooses among them. */
+export function nameIndex<T>(
+  items: readonly T[],
+  namesOf: (item: T) => readonly string[],
+): (name: string) => readonly T[] {
   const alike = new Map<string, T[]>();
-  for (const item of items)
-    alike.get(item.name.toLowerCase())?.push(item) ?? alike.set(item.name.toLowerCase(), [item]);
-  return (name) => matchName(name, alike.get(name.toLowerCase()) ?? [], (item) => [item.name]);
+  for (const item of items) {
+    for (const name of namesOf(item))
+      alike.get(name.toLowerCase())?.push(item) ?? alike.set(name.toLowerCase(), [item]);
+  }
+  return (name) => alike.get(name.toLowerCase()) ?? [];
 }
 
 const COMPARED_LENGTH = 200;

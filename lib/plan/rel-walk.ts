@@ -11,6 +11,7 @@ import {
 import type { ColumnRef, Expr } from "./expr.js";
 import { type ExprMapper, mapArguments, mapChildren, mapSame, mapSortKeys, withSame } from "./expr-walk.js";
 import type { Computed, Measure, Rel } from "./rel.js";
+import { subqueriesOf } from "./uses.js";
 
 export interface RelMapper {
   /** `index` is the input's position. */
@@ -85,8 +86,8 @@ export function mapRel(rel: Rel, { input = same, expr = same }: RelMapper): Rel 
         makeSort(r, r.input, r.order),
       );
     case "fetch": {
-      const window = { offset: rel.offset && always(rel.offset), count: rel.count && always(rel.count) };
-      return rebuilt(rel, { ...window, input: input(rel.input, 0) }, (r) => makeFetch(r, r));
+      const [offset, count] = [rel.offset && always(rel.offset), rel.count && always(rel.count)];
+      return rebuilt(rel, { offset, count, input: input(rel.input, 0) }, (r) => makeFetch(r, r));
     }
     case "set":
     case "kept":
@@ -99,9 +100,12 @@ export function mapRel(rel: Rel, { input = same, expr = same }: RelMapper): Rel 
 
 /** Replaces the relation of every subquery in an expression. */
 export function mapSubqueries(expr: Expr, f: (rel: Rel) => Rel): Expr {
-  const mapped = mapChildren(expr, (child) => mapSubqueries(child, f));
-  if (mapped.kind !== "subquery") return mapped;
-  return withSame(mapped, { rows: withSame(mapped.rows, { rel: f(mapped.rows.rel) }) });
+  const inExpr = (node: Expr): Expr => {
+    const mapped = mapChildren(node, inExpr);
+    if (mapped.kind !== "subquery") return mapped;
+    return withSame(mapped, { rows: withSame(mapped.rows, { rel: f(mapped.rows.rel) }) });
+  };
+  return subqueriesOf(expr).length > 0 ? inExpr(expr) : expr;
 }
 
 /** Replaces a relation's inputs and the relations of its subqueries. */

@@ -63,7 +63,8 @@ export const sameAlias = ({ alias: a }: Type, { alias: b }: Type): boolean =>
 /** The decimal digits of each integer type's largest value. */
 export const INTEGER_DIGITS = { i8: 3, i16: 5, i32: 10, i64: 19 } as const;
 
-export const isInteger = (type: Type): type is TypeOf<keyof typeof INTEGER_DIGITS> => type.kind in INTEGER_DIGITS;
+export const isInteger = (type: Type): type is TypeOf<keyof typeof INTEGER_DIGITS> =>
+  type.kind === "i32" || type.kind === "i64" || type.kind === "i16" || type.kind === "i8";
 
 export const isFloat = (type: Type): type is TypeOf<"fp32" | "fp64"> => type.kind === "fp32" || type.kind === "fp64";
 

@@ -1,6 +1,6 @@
 // What an expression or a relation refers to.
 import { type Column, type Expr, isExpr } from "./expr.js";
-import { childrenOf, memoized, visitExpr } from "./expr-walk.js";
+import { childrenOf, memoized, memoizedExpr, visitExpr } from "./expr-walk.js";
 import type { Join, Rel } from "./rel.js";
 
 export const columnIds: (columns: readonly Column[]) => ReadonlySet<number> = memoized(
@@ -29,15 +29,15 @@ export function expressionsOf(rel: Rel): readonly Expr[] {
       return rel.conditions;
     case "project":
       return rel.computed.map(({ expr }) => expr);
-    case "aggregate":
-      return [
-        ...rel.keys.map(({ expr }) => expr),
-        ...rel.measures.flatMap(({ call, filter }) => [
-          ...call.args.filter(isExpr),
-          ...call.sorts.map(({ expr }) => expr),
-          ...(filter ? [filter] : []),
-        ]),
-      ];
+    case "aggregate": {
+      const exprs = rel.keys.map(({ expr }) => expr);
+      for (const { call, filter } of rel.measures) {
+        for (const arg of call.args) if (isExpr(arg)) exprs.push(arg);
+        for (const { expr } of call.sorts) exprs.push(expr);
+        if (filter) exprs.push(filter);
+      }
+      return exprs;
+    }
     case "sort":
       return rel.order.map(({ expr }) => expr);
     case "fetch":
@@ -62,17 +62,25 @@ export function expressionsOf(rel: Rel): readonly Expr[] {
   }
 }
 
+/** Every pass over relations asks this of their expressions, which are most of a plan. */
+export const subqueriesOf: (expr: Expr) => readonly Rel[] = memoizedExpr((expr) => {
+  const found: Rel[] = [];
+  visitExpr(expr, (node) => node.kind === "subquery" && found.push(node.rows.rel));
+  return found;
+});
+
 /** The relations of the subqueries in these expressions. */
 export function subqueriesIn(exprs: readonly Expr[]): Rel[] {
   const found: Rel[] = [];
-  for (const expr of exprs) visitExpr(expr, (node) => node.kind === "subquery" && found.push(node.rows.rel));
+  for (const expr of exprs) for (const rel of subqueriesOf(expr)) found.push(rel);
   return found;
 }
 
 /** Calls `visit` on a relation and all inside it, those of subqueries too, parents first. `false` skips the inside. */
 export function visitRel(rel: Rel, visit: (rel: Rel) => boolean | undefined): void {
   if (visit(rel) === false) return;
-  for (const inner of [...inputsOf(rel), ...subqueriesIn(expressionsOf(rel))]) visitRel(inner, visit);
+  for (const inner of inputsOf(rel)) visitRel(inner, visit);
+  for (const inner of subqueriesIn(expressionsOf(rel))) visitRel(inner, visit);
 }
 
 /** The ids of the columns that expressions read, directly or from inside a subquery. */
@@ -92,7 +100,8 @@ export const isLateral = (rel: Rel): rel is Join & { readonly form: "lateral_joi
 /** The ids of the columns that a relation reads from the queries around it. */
 export const outerColumns: (rel: Rel) => ReadonlySet<number> = memoized((rel) => {
   const inputs = inputsOf(rel);
-  const outer = new Set(inputs.flatMap((input) => [...outerColumns(input)]));
+  const outer = new Set<number>();
+  for (const input of inputs) for (const id of outerColumns(input)) outer.add(id);
   for (const id of usedColumns(expressionsOf(rel))) {
     if (!inputs.some((input) => hasColumn(input, id))) outer.add(id);
   }
@@ -107,6 +116,6 @@ export function provides(rel: Rel, ids: Iterable<number>): boolean {
   return true;
 }
 
-export const hasWindow: (expr: Expr) => boolean = memoized(
+export const hasWindow: (expr: Expr) => boolean = memoizedExpr(
   (expr) => expr.kind === "window" || childrenOf(expr).some(hasWindow),
 );

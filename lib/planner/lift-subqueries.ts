@@ -3,12 +3,12 @@ import type { Expr } from "../plan/expr.js";
 import { memoized } from "../plan/expr-walk.js";
 import type { Filter, Rel } from "../plan/rel.js";
 import { mapInner, mapRel } from "../plan/rel-walk.js";
-import { expressionsOf, inputsOf, outerColumns, subqueriesIn } from "../plan/uses.js";
+import { expressionsOf, inputsOf, outerColumns, subqueriesOf } from "../plan/uses.js";
 import type { Estimator } from "./estimate.js";
 import { allSafe, isProduct, regionOf, standsOnJoin } from "./join-region.js";
 import { partition } from "./pass-filters.js";
 
-const isCorrelated = (expr: Expr): boolean => subqueriesIn([expr]).some((rel) => outerColumns(rel).size > 0);
+const isCorrelated = (expr: Expr): boolean => subqueriesOf(expr).some((rel) => outerColumns(rel).size > 0);
 
 const holdsCorrelated: (rel: Rel) => boolean = memoized(
   (rel) => (rel.kind === "filter" && expressionsOf(rel).some(isCorrelated)) || inputsOf(rel).some(holdsCorrelated),

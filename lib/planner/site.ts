@@ -7,7 +7,7 @@ import { matchName, nameIndex, nearestName } from "../plan/names.js";
 import { type PlanPath, step } from "../plan/path.js";
 import type { Plan, Read } from "../plan/rel.js";
 import { visitShared } from "../plan/shared.js";
-import type { TableInfo } from "../plan/table.js";
+import type { ColumnInfo, TableInfo } from "../plan/table.js";
 import { formatType } from "../plan/type-text.js";
 
 /** A place where fragments can run: what it supports and the tables that it has. */
@@ -57,6 +57,19 @@ export function tableFor<Table extends TableInfo>(
 
 export const dotted = (name: readonly string[]): string => name.join(".");
 
+const tableIndexes = memoized((_: readonly TableInfo[]) => new Map<string, (name: string) => readonly TableInfo[]>());
+
+/** A catalog may be large, and is asked several times for each read. */
+function tablesLike<Table extends TableInfo>(
+  { tables, sourceId }: Pick<Site<Table>, "tables" | "sourceId">,
+  name: string,
+): readonly Table[] {
+  const indexes = tableIndexes(tables);
+  const index = indexes.get(sourceId) ?? nameIndex(tables, ({ name }) => [dotted(name), `${sourceId}.${dotted(name)}`]);
+  indexes.set(sourceId, index);
+  return index(name) as readonly Table[];
+}
+
 /** The tables that a name may mean: one, none, or several that differ only in case. */
 export function matchTables<Table extends TableInfo>(
   site: Omit<Site<Table>, "dialect">,
@@ -64,13 +77,15 @@ export function matchTables<Table extends TableInfo>(
 ): Table[] {
   const wanted = dotted(name);
   const inputs = site.inputs ?? [];
+  const alike = tablesLike(site, wanted);
+  if (inputs.length === 0 && alike.length < 2) return [...alike];
   const hidden = new Set(inputs.map((input) => dotted(input.name)));
   const spellings = (table: Table): string[] => {
     const own = dotted(table.name);
     if (inputs.includes(table)) return [own];
     return hidden.has(own) ? [`${site.sourceId}.${own}`] : [own, `${site.sourceId}.${own}`];
   };
-  const matches = matchName(wanted, [...inputs, ...site.tables], spellings);
+  const matches = matchName(wanted, [...inputs, ...alike], spellings);
   const matchingInputs = matches.filter((table) => inputs.includes(table));
   return matchingInputs.length > 0 ? matchingInputs : matches;
 }
@@ -100,16 +115,26 @@ export function describeMissingTable(sites: readonly Site[], name: readonly stri
 export const columnPath = ({ path }: TableUse, index: number | undefined): PlanPath =>
   step(step(path, path.field === "read" ? "base_schema" : "table_schema"), "names", index);
 
-const columnsNamed = memoized(({ columns }: TableInfo) => nameIndex(columns));
+const nameOf = ({ name }: { readonly name: string }): string[] => [name];
+const columnsLike = memoized(({ columns }: TableInfo) => nameIndex(columns, nameOf));
+
+const bindings = memoized((_: readonly Column[]) => new Map<TableInfo, ReadonlyMap<number, ColumnInfo>>());
 
 /** The table's column for each that a read declares, by column id. Fails if the schema does not fit the table. */
 export function bindColumns<Table extends TableInfo>(
   read: TableUse,
   table: Table,
-): Map<number, Table["columns"][number]> {
+): ReadonlyMap<number, Table["columns"][number]> {
+  const known = bindings(read.schema);
+  if (!known.has(table)) known.set(table, bindAnew(read, table));
+  return known.get(table) as ReadonlyMap<number, Table["columns"][number]>;
+}
+
+function bindAnew(read: TableUse, table: TableInfo): Map<number, ColumnInfo> {
   const tableName = quoted(dotted(table.name));
   if (table.problem) throw new FerryError({ ...table.problem, path: read.path });
-  const bind = ({ name, type }: Column, index: number): Table["columns"][number] => {
+  const like = columnsLike(table);
+  const bind = ({ name, type }: Column, index: number): ColumnInfo => {
     const misfit = (problem: string, remedy: string): FerryError =>
       new FerryError({
         code: "failed_precondition",
@@ -117,7 +142,8 @@ export function bindColumns<Table extends TableInfo>(
         problem,
         remedy,
       });
-    const [column, rival] = columnsNamed(table)(name);
+    const alike = like(name);
+    const [column, rival] = alike.length > 1 ? matchName(name, alike, nameOf) : alike;
     if (column === undefined) {
       const nearest = nearestName(
         name,

@@ -1,7 +1,7 @@
 import { takesInputs } from "../capabilities/dialect.js";
 import { quoted } from "../plan/error.js";
 import type { Expr } from "../plan/expr.js";
-import { childrenOf, memoized, visitExpr } from "../plan/expr-walk.js";
+import { childrenOf, memoized, memoizedExpr, visitExpr } from "../plan/expr-walk.js";
 import type { PlanPath } from "../plan/path.js";
 import type { Ddl, Read, Rel, Update, Write } from "../plan/rel.js";
 import { expressionsOf, inputsOf, outerColumns, visitRel } from "../plan/uses.js";
@@ -28,7 +28,7 @@ export class Support {
   }
 
   /** Whether the whole expression runs here, with its subqueries. */
-  readonly runsExpr: (expr: Expr) => boolean = memoized(
+  readonly runsExpr: (expr: Expr) => boolean = memoizedExpr(
     (expr) =>
       expressionObstacle(this.site.dialect, expr) === undefined &&
       childrenOf(expr).every(this.runsExpr) &&

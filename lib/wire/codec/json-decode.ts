@@ -50,6 +50,7 @@ const INTEGER_RANGES: Partial<Record<ScalarType, readonly [bigint, bigint]>> = {
 
 /** Reads `12`, `12.0` or `1.2e1` exactly. */
 function wholeNumber(text: string): bigint | undefined {
+  if (/^-?\d{1,40}$/.test(text)) return BigInt(text);
   const [, digits, fraction = "", exponent = "0"] =
     /^(-?\d{1,40})(?:\.(\d{1,40}))?(?:e([-+]?\d{1,2}))?$/i.exec(text) ?? [];
   if (digits === undefined) return undefined;
@@ -122,7 +123,8 @@ class JsonDecoder {
     for (let more = tokens.enter(); more; more = tokens.hasMore("array")) {
       items.push(this.value(field, step(parent, field.name, items.length)));
     }
-    return items;
+    // A list that has grown has room to spare, which a large plan would keep many times over.
+    return items.slice();
   }
 
   value(field: DescField, path: PlanPath): unknown {

@@ -3,14 +3,14 @@ import { COMPARISON } from "../../functions/standard/comparison.js";
 import { extend, makeFilter, makeJoin, makeProject } from "../../plan/build.js";
 import { mayFail } from "../../plan/effects.js";
 import { type Call, type Case, type Column, columnRef, type Expr, isExpr, literal } from "../../plan/expr.js";
-import { childrenOf, mapChildren, memoized } from "../../plan/expr-walk.js";
+import { childrenOf, mapChildren, memoizedExpr } from "../../plan/expr-walk.js";
 import type { Computed, Rel, Root } from "../../plan/rel.js";
 import { mapInner, mapRel } from "../../plan/rel-walk.js";
 import { sharedRewriter } from "../../plan/shared.js";
 import { simpleType, withNullable } from "../../plan/types.js";
 import { expressionsOf, usedColumns } from "../../plan/uses.js";
 
-const heightOf: (expr: Expr) => number = memoized(
+const heightOf: (expr: Expr) => number = memoizedExpr(
   (expr) => 1 + childrenOf(expr).reduce((tallest, child) => Math.max(tallest, heightOf(child)), 0),
 );
 

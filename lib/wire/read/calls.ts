@@ -85,6 +85,7 @@ function stateCall(reader: Reader, kind: FunctionKind, message: CallMessage, sco
     args: readArguments(reader, message, scope, path),
     options: message.options.map(({ name, preference }) => ({ name, preference })),
     declared: outputType && readType(reader, outputType, step(path, "output_type")),
+    meant: undefined,
   };
 }
 
@@ -143,7 +144,7 @@ export function readAggregation(
   const own = reader.settings.habits.aggregation;
   if (own)
     return own({ ...unknownCall(stated), phase, distinct, sorts }, "partitions" in message ? "window" : "aggregate");
-  if (phase === "INITIAL_TO_RESULT") return { ...resolve(reader, stated), phase, distinct, sorts };
+  if (phase === "INITIAL_TO_RESULT") return { phase, distinct, sorts, ...resolve(reader, stated) };
   const partial = stated.kind === "aggregate" && !distinct ? resolvePhase(reader, stated, phase) : undefined;
   if (partial) return { ...partial, phase, distinct, sorts };
   throw new NotUnderstood(

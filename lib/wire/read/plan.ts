@@ -164,7 +164,7 @@ function readRoots(settings: ReaderSettings): Plan {
     roots = message.relations.flatMap((entry, i) =>
       entry.relType.case === "rel" && uses?.has(i)
         ? []
-        : [{ ...readRoot(reader, entry, i), fragmentPrefix: settings.habits.fragmentPrefix }],
+        : [{ fragmentPrefix: settings.habits.fragmentPrefix, ...readRoot(reader, entry, i) }],
     );
   } catch (error) {
     if (error instanceof CannotShare) return readRoots({ ...settings, uses: undefined });
@@ -201,5 +201,5 @@ export function readPlan(sent: PlanBytes, options: ReadOptions = {}): { plan: Pl
   const opaque = message.advancedExtensions?.enhancement;
   const uses = opaque ? undefined : format.usage.has(RelSchema.field.reference) ? countUses(message) : new Map();
   const settings = { message, release: format.release, habits, declarations, functions, limits, findTable };
-  return { plan: readRoots({ ...settings, uses, readsWrites: true, now, allowsUntyped }), source: { format, message } };
+  return { plan: readRoots({ uses, readsWrites: true, now, allowsUntyped, ...settings }), source: { format, message } };
 }

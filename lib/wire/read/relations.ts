@@ -119,12 +119,12 @@ function readTyped(reader: Reader, sent: RelMessage, outer: Outer, at: PlanPath)
   const direct = readDirect(
     {
       reader,
-      origin: { path, advice: Object.values(advice).some(Boolean) ? advice : undefined },
+      origin: { path, advice: Object.values(advice).some(Boolean) ? advice : undefined, form: undefined },
       input: (input, field, index) => readRel(reader, input, outer, step(path, field, index)),
       outer,
       lateral: (input, field, columns) =>
         readRel(reader, input, { columns, outer, anchor: common?.relAnchor, lateral: true }, step(path, field)),
-      scope: (columns) => ({ columns, outer, anchor: common?.relAnchor }),
+      scope: (columns) => ({ columns, outer, anchor: common?.relAnchor, allowsWindows: false }),
     },
     message,
   );

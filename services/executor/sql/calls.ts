@@ -44,13 +44,15 @@ export const isTemplate = (c: Compilation, { fn }: Invocation): boolean =>
   c.functions.get(functionKey(fn.extension, fn.name))?.row.isTemplate ?? false;
 
 /** For each option, the first value that the call lists and the row honours, or else the row's own first. */
-function chooseOptions({ options = {} }: FunctionRow, call: Invocation): Record<string, string> {
+function chooseOptions({ options = {} }: FunctionRow, call: Pick<Invocation, "options">): Record<string, string> {
   const chosen = Object.entries(options).map(([name, honoured]) => {
     const wanted = call.options.find((option) => option.name.toLowerCase() === name)?.preference ?? honoured;
     return [name, wanted.map((value) => value.toUpperCase()).find((value) => honoured.includes(value))];
   });
   return Object.fromEntries(chosen);
 }
+
+const defaultOptions = memoized((row: FunctionRow) => chooseOptions(row, { options: [] }));
 
 const notAggregated = (): never => {
   throw bug("a scalar function's SQL calls an aggregate");
@@ -75,7 +77,7 @@ export function renderCall(
     types: shape.types,
     literals: values.map((arg) => (arg.kind === "literal" ? arg.value : undefined)),
     enums: call.args.flatMap((arg) => (arg.kind === "enum" ? [arg.value] : [])),
-    options: chooseOptions(row, call),
+    options: call.options.length > 0 ? chooseOptions(row, call) : defaultOptions(row),
     type,
     once: c.once,
     fail: (problem, remedy, as = type) => c.fail(call.path, { code: "out_of_range", problem, remedy }, as),

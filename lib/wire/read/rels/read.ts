@@ -65,7 +65,7 @@ function readRows(
 
 function readSource(context: RelContext, { readType: source }: ReadRel, schema: readonly Column[]): Rel {
   const { origin } = context;
-  const shared = { ...origin, output: schema, order: [] };
+  const shared = { output: schema, order: [], ...origin };
   if (source.case === undefined)
     throw invalidPlan(origin.path, "this read has no source", "set named_table, virtual_table or local_files");
   const path = step(origin.path, wireName(source.case));
