@@ -1,18 +1,18 @@
 // Where a command's plan comes from: a file, or a query over the tables of whoever takes it.
 import type { Command } from "commander";
-import type { CallOptions, PlanService } from "../lib/client/service.js";
+import type { CallOptions } from "../lib/client/service.js";
 import type { Table } from "../lib/gen/ferry/v1/capabilities_pb.js";
 import type { EncodedPlan } from "../lib/gen/ferry/v1/executor_pb.js";
 import type { WriteOptions } from "../lib/sql/index.js";
 import { UsageError } from "./failure.js";
 import type { TargetFlags } from "./options.js";
-import type { EmbeddedConfig } from "./target.js";
+import type { EmbeddedConfig, Target } from "./target.js";
 import { noteTyping } from "./terminal.js";
 
 /** It reads its input first, so that a slip is reported before an engine starts, and then gives the plan. */
 export type PlanInput = (
   config: EmbeddedConfig,
-) => Promise<(service: PlanService, call: CallOptions) => Promise<EncodedPlan>>;
+) => Promise<(service: Target, call: CallOptions) => Promise<EncodedPlan>>;
 
 export type SqlFlags = TargetFlags & { readonly param?: string[] };
 
@@ -54,8 +54,8 @@ async function queryText(query: string, maxBytes: number): Promise<string> {
 /** Beside a server, the tables of --data are read where the residual is finished. */
 async function localTables(flags: SqlFlags, config: EmbeddedConfig, call: CallOptions): Promise<Table[]> {
   if (flags.server === undefined || config.data.length === 0) return [];
-  const { withTarget } = await import("./target.js");
-  return (await withTarget({}, config, (embedded) => embedded.getCapabilities(call))).tables;
+  const { catalogOf, withTarget } = await import("./target.js");
+  return (await withTarget({}, config, (embedded) => catalogOf(embedded, call))).tables;
 }
 
 export const sqlInput =
@@ -65,8 +65,9 @@ export const sqlInput =
     const sql = await queryText(query, MAX_QUERY_BYTES);
     const { visibleTables } = await import("../lib/client/query-plan.js");
     const { unlessAbsent } = await import("../lib/transport/absent.js");
+    const { catalogOf } = await import("./target.js");
     return async (service, call) => {
-      const served = await service.getCapabilities(call);
+      const served = await catalogOf(service, call);
       const tables = visibleTables(served.tables, await localTables(flags, config, call));
       return sqlToPlan(sql, { ...options, parameters: flags.param, tables }).catch((error: unknown) => {
         throw unlessAbsent(error, served);

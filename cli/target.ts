@@ -1,21 +1,36 @@
 import { create } from "@bufbuild/protobuf";
-import type { PlanService } from "../lib/client/service.js";
+import type { CallOptions, PlanService } from "../lib/client/service.js";
 import { type Capabilities, CapabilitiesSchema } from "../lib/gen/ferry/v1/capabilities_pb.js";
 import type { Config, POSTGRES_SETTINGS, Setting } from "../lib/server/config.js";
 import { MAX_MESSAGE_BYTES } from "../lib/transport/sizes.js";
+import type { Executor } from "../services/executor/executor.js";
 import { type ConnectionFlags, checkHasServer, connectOptions } from "./connection.js";
 import { asUsage } from "./failure.js";
 import { EMBEDDED_SETTINGS, type TargetFlags } from "./options.js";
 
 export type EmbeddedConfig = Config<typeof EMBEDDED_SETTINGS>;
-export type OpenService = PlanService & { close(): void | Promise<void> };
+/** An executor in this process has `tables`. */
+export type Target = PlanService & Partial<Pick<Executor, "tables">>;
+export type OpenService = Target & { close(): void | Promise<void> };
+
+/** What it takes to make a plan for a target. */
+export const catalogOf = async (
+  target: Target,
+  call?: CallOptions,
+): Promise<Pick<Capabilities, "tables" | "absent">> =>
+  target.tables ? { tables: await target.tables(call), absent: [] } : target.getCapabilities(call);
+
+/** The parsers would give such a path back as it is. */
+const isPlainPath = (path: string): boolean => /^[^\s~](.*\S)?$/.test(path);
 
 /** Only flags count here: FERRY_* variables are for services, and must not change a command run beside one. */
 export async function embeddedConfig(flags: TargetFlags): Promise<EmbeddedConfig> {
   const settings = Object.entries<Setting>(EMBEDDED_SETTINGS);
-  // The parsers take a fifth of the time of a short command, and with --server there is seldom anything to parse.
-  if (settings.every(([name]) => flags[name] === undefined)) {
-    return Object.fromEntries(settings.map(([name, setting]) => [name, setting.default])) as EmbeddedConfig;
+  const { data = [] } = flags;
+  // The parsers take an eighth of the time of a short command, and there is seldom anything to parse.
+  if (settings.every(([name]) => name === "data" || flags[name] === undefined) && [data].flat().every(isPlainPath)) {
+    const defaults = Object.fromEntries(settings.map(([name, setting]) => [name, setting.default])) as EmbeddedConfig;
+    return { ...defaults, data: [data].flat() };
   }
   const { loadConfig } = await import("../lib/server/config/load.js");
   return asUsage(() => loadConfig(EMBEDDED_SETTINGS, { flags }));
@@ -54,7 +69,7 @@ export async function openExecutor(
 export async function withTarget<T>(
   flags: ConnectionFlags,
   config: EmbeddedConfig,
-  use: (service: PlanService) => Promise<T>,
+  use: (service: Target) => Promise<T>,
   env: NodeJS.ProcessEnv = process.env,
 ): Promise<T> {
   checkHasServer(flags);

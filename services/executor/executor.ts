@@ -5,11 +5,11 @@ import { readExtensions } from "../../lib/capabilities/extensions/files.js";
 import { PACKAGE_VERSION } from "../../lib/capabilities/package.js";
 import { OWN_RELEASES, wireSupport } from "../../lib/capabilities/wire-support.js";
 import type { Extension } from "../../lib/functions/extensions/extension.js";
-import { CapabilitiesSchema } from "../../lib/gen/ferry/v1/capabilities_pb.js";
+import { CapabilitiesSchema, type Table } from "../../lib/gen/ferry/v1/capabilities_pb.js";
 import { ExplainResponseSchema } from "../../lib/gen/ferry/v1/executor_pb.js";
 import { FerryError, quoted } from "../../lib/plan/error.js";
 import { DEFAULT_PLAN_LIMITS, type PlanLimits } from "../../lib/plan/limits.js";
-import type { PlanService } from "../../lib/transport/service.js";
+import type { CallOptions, PlanService } from "../../lib/transport/service.js";
 import { MAX_MESSAGE_BYTES } from "../../lib/transport/sizes.js";
 import { maxMessageDepth } from "../../lib/wire/codec/budget.js";
 import { ExecutorCall, type ExecutorParts } from "./call.js";
@@ -30,6 +30,8 @@ export interface ExecutorOptions extends EngineOptions {
 }
 
 export interface Executor extends PlanService {
+  /** The `tables` of its capabilities, without the time that writing out the rest takes. */
+  tables(options?: CallOptions): Promise<Table[]>;
   /** Interrupts the calls that still run, and releases the engine. */
   close(): Promise<void>;
 }
@@ -68,8 +70,10 @@ export async function createExecutor(options: ExecutorOptions = {}): Promise<Exe
   });
   const parts: ExecutorParts = { engine, sourceId, dialect, extensions, limits };
   let dialectText: string | undefined;
+  const tables: Executor["tables"] = async ({ caller } = {}) => grantedMessages(parts, await engine.tables(), caller);
   return {
-    async getCapabilities({ caller } = {}) {
+    tables,
+    async getCapabilities(callOptions) {
       dialectText ??= (await import("../../lib/capabilities/dialect-format.js")).formatDialect(dialect);
       return create(CapabilitiesSchema, {
         dialect: dialectText,
@@ -80,7 +84,7 @@ export async function createExecutor(options: ExecutorOptions = {}): Promise<Exe
           maxMessageBytes: BigInt(MAX_MESSAGE_BYTES),
           maxNestingDepth: maxMessageDepth(limits),
         },
-        tables: grantedMessages(parts, await engine.tables(), caller),
+        tables: await tables(callOptions),
         extensions: extensions.map(({ declarations }) => declarations),
         sourceId,
         software: `ferry ${PACKAGE_VERSION} (${engine.software})`,
