@@ -22,7 +22,7 @@ export const mapSortKeys = (keys: readonly SortKey[], f: (expr: Expr) => Expr): 
 export const mapArguments = ({ args, traits }: Invocation, f: ExprMapper): readonly Argument[] =>
   mapSame(args, (arg, i) => (isExpr(arg) ? f(arg, traits === undefined || (traits.lazy && i > 0)) : arg));
 
-/** The one function that knows where an expression's children are. A subquery's relation is not among them. */
+/** Replaces an expression's children. A subquery's relation is not among them. */
 export function mapChildren(expr: Expr, f: ExprMapper): Expr {
   const always = (child: Expr): Expr => f(child, false);
   switch (expr.kind) {

@@ -59,13 +59,18 @@ export const dotted = (name: readonly string[]): string => name.join(".");
 
 const tableIndexes = memoized((_: readonly TableInfo[]) => new Map<string, (name: string) => readonly TableInfo[]>());
 
-/** A catalog may be large, and is asked several times for each read. */
+/** A catalog may be large, and is asked several times for each read. One that may change cannot have an index. */
 function tablesLike<Table extends TableInfo>(
   { tables, sourceId }: Pick<Site<Table>, "tables" | "sourceId">,
   name: string,
 ): readonly Table[] {
+  const namesOf = ({ name }: TableInfo): string[] => [dotted(name), `${sourceId}.${dotted(name)}`];
+  if (!Object.isFrozen(tables)) {
+    const lower = name.toLowerCase();
+    return tables.filter((table) => namesOf(table).some((own) => own.toLowerCase() === lower));
+  }
   const indexes = tableIndexes(tables);
-  const index = indexes.get(sourceId) ?? nameIndex(tables, ({ name }) => [dotted(name), `${sourceId}.${dotted(name)}`]);
+  const index = indexes.get(sourceId) ?? nameIndex(tables, namesOf);
   indexes.set(sourceId, index);
   return index(name) as readonly Table[];
 }

@@ -46,12 +46,8 @@ export async function serve(
   }
   try {
     call.signal.throwIfAborted();
-    // The next message is made while the one before it is on its way, and no further ahead.
-    let written: Promise<unknown> = Promise.resolve();
-    for await (const message of handler(messagesOf(stream))) {
-      await orAbort(written, gone.signal);
-      written = send(stream, carrier, message);
-    }
+    // A message is sent from the service's own memory, which the service may fill again once it is asked for more.
+    for await (const message of handler(messagesOf(stream))) await orAbort(send(stream, carrier, message), gone.signal);
     stream.end();
   } catch (error) {
     const status = toStatus(call.fail(error));

@@ -5,6 +5,7 @@ import { join, ORIGIN } from "../builder/core/relations.js";
 import { makeAggregate, makeFilter } from "../plan/build.js";
 import type { Column, Expr, Subquery } from "../plan/expr.js";
 import { mapChildren } from "../plan/expr-walk.js";
+import { isEquality } from "../plan/join-keys.js";
 import type { Rel } from "../plan/rel.js";
 import {
   expressionsOf,
@@ -57,7 +58,7 @@ function asLeftJoin(input: Rel, { rows }: Subquery): { rel: Rel; value: Expr } |
   if (!inner || !readsOnly(expressionsOf(aggregate), inner.rows)) return undefined;
   if (!aggregate.measures.every(({ column }) => column.type.nullable)) return undefined;
   const keys = inner.ties.flatMap((tie) => {
-    const sides = tie.kind === "call" && tie.fn.name === "equal:any_any" ? (tie.args as readonly Expr[]) : [];
+    const sides = isEquality(tie) ? (tie.args as readonly Expr[]) : [];
     const expr = sides.find((side) => readsOnly([side], inner.rows));
     const outer = sides.find((side) => side !== expr && readsOnly([side], input));
     return expr && outer ? { column: newColumn(expr.type, "key"), expr, outer } : [];

@@ -213,7 +213,9 @@ export class ExecutorCall {
     first.catch(() => {});
     try {
       yield { case: "header", value: prepared.header };
-      for (let next = await first; !next.done; next = await rest.next()) yield next.value;
+      let next = await first;
+      this.#stop.signal.throwIfAborted();
+      for (; !next.done; next = await rest.next()) yield next.value;
     } finally {
       this.#stop.abort(ENDED);
       await rest.return();

@@ -102,6 +102,8 @@ export function prepare(
   { engine, plan: sent, producer, site, extensions, limits, requireComplete, goal, now: startedAt }: PlanningJob,
   stackDepth?: number,
 ): Prepared | FilesWanted {
+  // Frozen, the tables are found by an index. A worker's copy of them arrives thawed.
+  Object.freeze(site.tables);
   const steps: Step[] = [];
   const timed = <T>(name: Step["name"], work: () => T): T => {
     const start = now();

@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { EMBEDDED_SETTINGS } from "../../cli/options.js";
+import { embeddedConfig } from "../../cli/target.js";
 import { loadConfig, misspeltVariables } from "../../lib/server/config/load.js";
 import { readValue } from "../../lib/server/config/values.js";
 import { EXECUTOR_SETTINGS, flagOf, isList, NEGOTIATOR_SETTINGS, variableOf } from "../../lib/server/config.js";
@@ -122,3 +124,10 @@ test.each([
     expect(stated.map(([, text]) => readValue(kind, { value: text, where: name }))).toContain(value);
   }
 });
+
+test.each([[["./a", "/b c", "s3://b/k", "a,b", `a${delimiter}b`, "[a]"]], [["~/a"]], [[" a "]], [[]]])(
+  "a command reads the paths %j as a service does",
+  async (data) => {
+    expect(await embeddedConfig({ data })).toEqual(loadConfig(EMBEDDED_SETTINGS, { flags: { data } }));
+  },
+);

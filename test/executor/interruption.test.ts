@@ -2,7 +2,7 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { connect, connectFlight, runPlan } from "../../lib/client/index.js";
+import { connect, connectFlight, createRequest, runPlan } from "../../lib/client/index.js";
 import { startServer } from "../../lib/server/index.js";
 import { createExecutor } from "../../services/executor/executor.js";
 import { runWhole } from "../support/answers.js";
@@ -65,4 +65,20 @@ describe.each([
 
   test("a passed deadline interrupts its query", () =>
     expectInterrupted({ deadline: Date.now() + 1500 }, "deadline_exceeded"));
+});
+
+test("a call that is left at its header interrupts its query", async () => {
+  const events = executor.execute(createRequest(ENDLESS))[Symbol.asyncIterator]();
+  expect((await events.next()).value.case).toBe("header");
+  await sleep(100);
+  expect(await events.return()).toMatchObject({ done: true });
+});
+
+test("a call that is cancelled at its header gives no rows, though they were ready", async () => {
+  const caller = new AbortController();
+  const events = executor.execute(createRequest(plan(ints(7))), { signal: caller.signal })[Symbol.asyncIterator]();
+  await events.next();
+  await sleep(200);
+  caller.abort();
+  await expect(events.next()).rejects.toMatchObject({ code: "canceled" });
 });

@@ -41,7 +41,7 @@ test("a plan is planned once for the same bytes and circumstances", async () => 
   expect(results).toEqual([1, 1, 2, 3, 4, 1]);
 });
 
-test("the cache forgets what was used longest ago, and takes nothing huge", () => {
+test("the cache forgets what was used longest ago", () => {
   const dropped = [];
   const cache = new Recent(80, (value) => dropped.push(value));
   for (const key of "abcdefgh") cache.add(key, key, 10);

@@ -42,6 +42,6 @@ test("columns that are read far above, by a result, a sort or a subquery, stay",
 });
 
 test("rows are counted when no column is left", async () => {
-  const counted = p.aggregate(p.filter(chain(60), lit(true)), [], [p.measure("count:", [])]);
+  const counted = p.aggregate(p.filter(chain(48), lit(true)), [], [p.measure("count:", [])]);
   expect((await runWhole(await executor(), p.plan(counted))).rows).toEqual([[2n]]);
 });

@@ -2,7 +2,16 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createExecutor } from "../../services/executor/index.js";
-import { engineOn, folder, piecesOf, queryOf, rowsOf, sessionOf, writeParquet } from "../engine/support.js";
+import {
+  engineOn,
+  folder,
+  piecesOf,
+  plainDuckDb,
+  queryOf,
+  rowsOf,
+  sessionOf,
+  writeParquet,
+} from "../engine/support.js";
 import { runWhole } from "../support/answers.js";
 import { readRows } from "../support/arrow.js";
 import { compileOn } from "../support/executors.js";
@@ -21,19 +30,23 @@ async function data() {
   return path;
 }
 
-test("only work on a large table, with no order and no fetch, is free of order", async () => {
-  const tables = await (await engineOn([await data()])).tables();
+test("only a filter, join or aggregate of a large table, with no order, fetch or view, is free of order", async () => {
+  const path = await data();
+  await plainDuckDb("CREATE VIEW top AS SELECT i::INTEGER AS n FROM range(9) t(i) LIMIT 5", join(path, "db.duckdb"));
+  const tables = await (await engineOn([path, join(path, "db.duckdb")])).tables();
+  const [small, view] = ["small", "top"].map((name) => p.read(name, { n: "i32?" }));
   const plans = {
     filter: sifted,
+    joined: p.cross(small, large),
     computed: p.project(large, gt($(0), lit(0))),
     scan: large,
-    picked: p.project(large, $(0)),
-    small: p.filter(p.read("small", { n: "i32?" }), gt($(0), lit(0))),
+    small: p.filter(small, gt($(0), lit(0))),
     sorted: p.sort(sifted, p.sortKey($(0))),
     fetched: p.filter(p.fetchRows(large, 5), gt($(0), lit(0))),
+    view: p.cross(view, large),
   };
   const free = Object.keys(plans).filter((name) => compileOn(tables, p.plan(plans[name]))[0].anyOrder);
-  expect(free).toEqual(["filter", "computed"]);
+  expect(free).toEqual(["filter", "joined"]);
 });
 
 test("a connection keeps order again after a query that was free of it", async () => {

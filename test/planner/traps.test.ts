@@ -2,6 +2,7 @@
 import { join as joinPath } from "node:path";
 import { expect, test } from "vitest";
 import { runPlan } from "../../lib/client/index.js";
+import { findTable } from "../../lib/planner/site.js";
 import { sql } from "../cli/fixtures.js";
 import { readRows } from "../support/arrow.js";
 import { column, typesOf, useCuts } from "../support/cuts.js";
@@ -119,4 +120,11 @@ test("boundary-types: a fragment has the types that the residual reads, also wit
   const { residual, tables } = await fragmentsOf(sort(sums, sortKey($(0))), "SORT");
   expect([tables[0].rows, typesOf(tables[0])]).toEqual([[], ["i32?", "i64?", "i64"]]);
   expect(findAll(jsonOf(residual), "types")).toEqual([["i32?", "i64?", "i64"].map(p.type)]);
+});
+
+test("a table that is added to a site's list is found", () => {
+  const site = { sourceId: "here", tables: [] };
+  expect(findTable(site, ["T"])).toBeUndefined();
+  site.tables.push({ name: ["t"], columns: [] });
+  expect(findTable(site, ["T"])).toBe(site.tables[0]);
 });

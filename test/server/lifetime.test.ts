@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { runPlan } from "../../lib/client/index.js";
 import { NotStarted } from "../../lib/transport/service.js";
-import { serve, serviceOf } from "./fakes.js";
+import { batch, header, ipcOf, SCHEMA, serve, serviceOf, summary, valuesOf } from "./fakes.js";
 import { eventually, gated, metricsOf, openStream, outcomeOf, sessionOf, TRANSPORTS } from "./guarded.js";
 import { envelope } from "./peers.js";
 
@@ -73,3 +73,24 @@ test("a server that is leaving is unready, and takes calls on both ports until i
   await Promise.all([...retired, closed]);
   await expect(probe("healthz")).rejects.toThrow();
 });
+
+test.each(["grpc", "flight"])(
+  "a service may fill a batch's memory again once it is asked for more, over %s",
+  async (over) => {
+    const [batches, rows] = [12, 300_000];
+    const whole = ipcOf(new Float64Array(rows));
+    const message = whole.slice(SCHEMA.length, -8);
+    const values = new Float64Array(message.buffer, message.length - 8 * rows, rows);
+    async function* execute() {
+      yield* [header(["result"]), batch("result", SCHEMA)];
+      for (let i = 0; i < batches; i++) {
+        values.fill(i);
+        yield batch("result", message);
+      }
+      yield summary(batches * rows);
+    }
+    const { fragments } = await runPlan((await serve(serviceOf({ execute })))[over], "{}");
+    const got = valuesOf(fragments[0].arrowIpc);
+    expect([got.length, got.findIndex((n, i) => n !== Math.floor(i / rows))]).toEqual([batches * rows, -1]);
+  },
+);

@@ -29,6 +29,6 @@ export const addImplied = (context: RuleContext, rule: RuleName, rel: Rel, impli
 export function equatedColumns(condition: Expr): [ColumnRef, ColumnRef] | undefined {
   if (!isEquality(condition)) return undefined;
   const [a, b] = condition.args;
-  if (a?.kind !== "column" || b?.kind !== "column" || condition.traits === undefined) return undefined;
+  if (a?.kind !== "column" || b?.kind !== "column") return undefined;
   return sameValues(a.type, b.type) && equalMeansSame(a.type) ? [a, b] : undefined;
 }

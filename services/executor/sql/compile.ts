@@ -1,7 +1,8 @@
 import type { Rel } from "../../../lib/plan/rel.js";
+import { visitShared } from "../../../lib/plan/shared.js";
 import type { Field } from "../../../lib/plan/types.js";
-import { visitRel } from "../../../lib/plan/uses.js";
 import { liftSubqueries } from "../../../lib/planner/lift-subqueries.js";
+import { tableFor } from "../../../lib/planner/site.js";
 import { dropSpentColumns } from "../../../lib/planner/spent-columns.js";
 import type { Cut } from "../../../lib/planner/split.js";
 import { type Compilation, columnName, selectList } from "./compilation.js";
@@ -29,19 +30,27 @@ export interface FragmentOptions {
 /** Threads share a table out by row groups of about this size. */
 const ROWS_PER_THREAD = 122_880;
 
+/** Relations that drop or combine rows, which is work enough to share. */
+const SHARED_WORK: ReadonlySet<Rel["kind"]> = new Set(["filter", "join", "cross", "aggregate"]);
+
 /**
- * Whether threads would gain more than steady rows are worth, where the plan names no order. A plain scan keeps the
- * order of its files, and a fetch takes the same rows each time.
+ * Whether threads would gain more than steady rows are worth, where the plan names no order. A scan or a projection
+ * keeps the order of its files, work on inputs keeps theirs, and a fetch takes the same rows each time.
  */
-function gainsFromThreads(c: Compilation, root: Rel): boolean {
-  if (![...c.tables].some(({ rows = Number.POSITIVE_INFINITY }) => rows > ROWS_PER_THREAD)) return false;
-  const kinds = new Set<Rel["kind"]>();
-  visitRel(root, (rel) => {
-    const onlyPicks = rel.kind === "project" && rel.computed.every(({ expr }) => expr.kind === "column");
-    if (rel.kind !== "read" && !onlyPicks) kinds.add(rel.kind);
-    return true;
+function gainsFromThreads({ site }: Compilation, root: Rel): boolean {
+  let [isLarge, isWork, isSteady] = [false, false, false];
+  visitShared([root], (rel) => {
+    const table = rel.kind === "read" ? tableFor(site, rel) : undefined;
+    if (table && !("unavailable" in table) && !site.inputs?.includes(table)) {
+      // What has no count of rows may be a view, with an order or a limit of its own.
+      isSteady ||= table.rows === undefined;
+      isLarge ||= (table.rows ?? 0) > ROWS_PER_THREAD;
+    }
+    isWork ||= SHARED_WORK.has(rel.kind);
+    isSteady ||= rel.kind === "fetch";
+    return !isSteady;
   });
-  return kinds.size > 0 && !kinds.has("fetch");
+  return isLarge && isWork && !isSteady;
 }
 
 export function compileFragment(

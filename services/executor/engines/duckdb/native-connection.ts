@@ -8,7 +8,7 @@ const MAX_SQL_LENGTH = 32 * 1024;
 
 /** What a connection sets for itself, although the configuration is locked, with DuckDB's defaults. */
 export const OWN_SETTINGS = {
-  max_streaming_buffer_size: "10MiB",
+  streaming_buffer_size: "10MiB",
   preserve_insertion_order: true,
   parquet_metadata_cache: false,
 } as const;
@@ -37,7 +37,7 @@ export class NativeConnection {
   async stream({ sql, anyOrder, keepsFooters }: Streamed, stop: AbortSignal): Promise<duckdb.Result> {
     await this.#use({
       // A fetch spins until the buffer is full. With a small one, DuckDB makes a chunk while the last is encoded.
-      max_streaming_buffer_size: "128KiB",
+      streaming_buffer_size: "128KiB",
       // A stream that keeps its order runs its last pipeline on one thread. One that does not ignores even ORDER BY.
       preserve_insertion_order: !anyOrder,
       parquet_metadata_cache: keepsFooters,

@@ -17,11 +17,11 @@ export class Reads {
 
   /**
    * DuckDB knows a kept footer by its file's size and the second of its last change, which a file that is written
-   * over may keep. So only those are kept whose table has stood still since the engine started.
+   * over may keep. So only those are kept whose table is local, and has stood still since the engine started.
    */
   onlyOriginalParquet(sql: string): boolean {
     const sources = [...marksIn(sql)].map((mark) => findMarked(mark, this.#catalog.original)?.source);
-    return sources.length > 0 && sources.every((source) => source?.files[0]?.format === "parquet");
+    return sources.length > 0 && sources.every((source) => source?.files[0]?.format === "parquet" && !source.relist);
   }
 
   /**
