@@ -27,8 +27,6 @@ export interface DiscoveryOptions {
   readonly credentials?: CredentialFiles | undefined;
 }
 
-/** What a caller is told of tables is fetched again first, but not more often or for longer than this. */
-const FRESH_MS = 100;
 const REFRESH_WAIT_MS = 1000;
 
 /** What is known of one target. */
@@ -101,11 +99,11 @@ export class Discovery {
     if (due.length > 0) await Promise.all([this.#discover(), ...due.map((replica) => replica.refresh())]);
   }
 
-  /** Brings the catalog up to date, as far as that goes without holding a call up. */
-  freshen(): Promise<void> {
+  /** Asks again those that answered over `maxAgeMs` ago, or else all, as far as that goes without holding a call up. */
+  freshen(maxAgeMs: number = Number.NEGATIVE_INFINITY): Promise<void> {
     return atMost(
       REFRESH_WAIT_MS,
-      this.refresh(({ age, silent }) => age > FRESH_MS && !silent),
+      this.refresh(({ age, silent }) => age > maxAgeMs && !silent),
     );
   }
 

@@ -36,6 +36,9 @@ export interface Negotiator extends PlanService, Negotiating {
   close(): void;
 }
 
+/** A caller of SQL lists the tables for each query, and the executors need not be asked as often. */
+const LISTED_AGE_MS = 100;
+
 /** A negotiator in this process. `startServer`, with `negotiatorRoutes`, puts it on the network. */
 export function createNegotiator(options: NegotiatorOptions): Negotiator {
   const { logger = createLogger("warn"), spillDir = tmpdir() } = options;
@@ -60,7 +63,7 @@ export function createNegotiator(options: NegotiatorOptions): Negotiator {
     ready: discovery.ready,
     async getCapabilities(callOptions) {
       // Plans are made from these tables, so a file that is new must be among them.
-      const fresh = discovery.ready.then(() => discovery.freshen());
+      const fresh = discovery.ready.then(() => discovery.freshen(LISTED_AGE_MS));
       return {
         ...ownCapabilities(await catalog(callOptions, fresh), ownLimits),
         absent: discovery.unknown.map(({ url }) => url),

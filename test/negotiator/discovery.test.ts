@@ -1,5 +1,7 @@
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { runPlan } from "../../lib/client/index.js";
 import { sqlToPlan } from "../../lib/sql/index.js";
@@ -7,7 +9,7 @@ import { unlessAbsent } from "../../lib/transport/absent.js";
 import { createNegotiator } from "../../services/negotiator/index.js";
 import { makeCertificate } from "../server/certificate.js";
 import { runWhole } from "../support/answers.js";
-import { plan } from "../support/plans.js";
+import { plan, read as readOf } from "../support/plans.js";
 import { Cluster, testCluster } from "./cluster.js";
 import { products, TABLES } from "./shop.js";
 
@@ -113,6 +115,21 @@ test("health is watched with no call made, and capabilities are cached", async (
   }
   await cluster.negotiator([server], { healthIntervalMs: 20, refreshIntervalMs: 1 });
   await eventually(() => expect(state.fetches).toBeGreaterThan(5));
+});
+
+test("a table that appears or changes is read at once, however lately the executor was asked", async () => {
+  const cluster = testCluster();
+  const data = cluster.data({});
+  const negotiator = await cluster.negotiator([await cluster.executor({ data })]);
+  const now = vi.spyOn(performance, "now").mockReturnValue(performance.now());
+  onTestFinished(() => now.mockRestore());
+  for (const [value, type] of [
+    [1n, "i64?"],
+    ["one", "string?"],
+  ]) {
+    writeFileSync(join(data[0], "t.csv"), `n\n${value}\n`);
+    expect((await runWhole(negotiator, plan(readOf("t", { n: type })))).rows).toEqual([[value]]);
+  }
 });
 
 test("an executor that never answers does not stop the start, and is named where a table is missing", async () => {
