@@ -1,8 +1,10 @@
 import type { Column } from "../../../lib/plan/expr.js";
 import type { Output, SetRel } from "../../../lib/plan/rel.js";
 import { withNullable } from "../../../lib/plan/types.js";
+import { outerColumns } from "../../../lib/plan/uses.js";
 import { type Compilation, columnList, columnName, selectList } from "./compilation.js";
 import { coerce } from "./conversions.js";
+import { has } from "./dialect.js";
 import { compileFrom } from "./relations.js";
 import { columnOperand } from "./subqueries.js";
 
@@ -11,6 +13,29 @@ export function combine(queries: readonly string[], operator: string): string {
   if (queries.length === 1) return queries[0] as string;
   const half = queries.length >> 1;
   return `(${combine(queries.slice(0, half), operator)}) ${operator} (${combine(queries.slice(half), operator)})`;
+}
+
+/** DuckDB's optimizer takes time by the square of a query's projections: 24 s for a union of 2,000 inputs. */
+const MAX_UNION_INPUTS = 200;
+/** With more, storing the rows may cost more than planning them at once. */
+const MAX_STAGED_ROWS = 1_000_000;
+
+/** All rows of some of a set's inputs. Very many small ones go through temporary tables, a group at a time. */
+function unionAll(c: Compilation, rel: SetRel, queries: readonly string[]): string {
+  const isStaged =
+    queries.length > MAX_UNION_INPUTS &&
+    !c.lasting &&
+    has(c.dialect, "temporary tables") &&
+    outerColumns(rel).size === 0 &&
+    rel.inputs.reduce((sum, input) => sum + c.estimator.unfilteredRows(input.rel), 0) <= MAX_STAGED_ROWS;
+  if (!isStaged) return combine(queries, "UNION ALL");
+  const groups = Array.from({ length: Math.ceil(queries.length / MAX_UNION_INPUTS) }, (_, i) =>
+    combine(queries.slice(i * MAX_UNION_INPUTS, (i + 1) * MAX_UNION_INPUTS), "UNION ALL"),
+  );
+  return combine(
+    groups.map((group) => `SELECT * FROM ${c.materialize(group)}`),
+    "UNION ALL",
+  );
 }
 
 export function compileSet(c: Compilation, rel: SetRel): string {
@@ -24,10 +49,10 @@ export function compileSet(c: Compilation, rel: SetRel): string {
   };
   const otherNames = rel.operation === "MINUS_MULTISET" ? names.map(() => c.newName()) : names;
   const [primary = "", ...others] = rel.inputs.map((input, i) => select(input, i === 0 ? names : otherNames));
-  const againstAny = (operator: string): string => combine([primary, combine(others, "UNION ALL")], operator);
+  const againstAny = (operator: string): string => combine([primary, unionAll(c, rel, others)], operator);
   switch (rel.operation) {
     case "UNION_ALL":
-      return combine([primary, ...others], "UNION ALL");
+      return unionAll(c, rel, [primary, ...others]);
     case "UNION_DISTINCT":
       return againstAny("UNION");
     case "MINUS_PRIMARY":
