@@ -20,6 +20,8 @@ export interface EngineColumn extends ColumnInfo {
   /** The type of `sql`, where that holds more than `type` and than any that a plan can name. */
   readonly sqlType?: Type | undefined;
   readonly lookup?: Lookup | undefined;
+  /** No value of a decimal has more digits before the point. Only for rows that `from` fixes, such as a file's. */
+  readonly wholeDigits?: number | undefined;
 }
 
 /**

@@ -9,6 +9,7 @@ import { type Compilation, columnName, selectList } from "./compilation.js";
 import { compileAs, compileExpr, orderBy } from "./expressions.js";
 import { inPlace } from "./filter.js";
 import { Layer } from "./layer.js";
+import { narrowTotals } from "./narrowing.js";
 import { compileFrom } from "./relations.js";
 import { withoutWidening } from "./widening.js";
 
@@ -64,7 +65,8 @@ function firstSetIndex(keys: readonly string[], sets: readonly (readonly number[
   return `CASE ${sets.map((set, i) => `WHEN ${tests(set).join(" AND ") || "true"} THEN ${i}`).join(" ")} END`;
 }
 
-export function compileAggregate(c: Compilation, rel: Aggregate): string {
+export function compileAggregate(c: Compilation, sent: Aggregate): string {
+  const rel = narrowTotals(c, sent);
   const [perRow, perGroup] = [new Layer(c), new Layer(c)];
   const layers: Layers = { perRow, perGroup, finished: [] };
   const keys = rel.keys.map(({ column }) => columnName(column));
@@ -94,8 +96,8 @@ export function compileAggregate(c: Compilation, rel: Aggregate): string {
   const keyed = perRow.select(compileFrom(c, rel.input), keyItems);
   // Merged, two keys of one value would become one key, which is in a set if either is.
   const rows = c.from(distinct.length > 1 ? c.fenced(keyed) : keyed);
-  const wanted = c.wantedGroups.get(rel);
-  c.wantedGroups.delete(rel);
+  const wanted = c.wantedGroups.get(sent);
+  c.wantedGroups.delete(sent);
   const groups = c.from(
     `${perGroup.select(rows, keys)}${wanted ? ` WHERE ${wanted}` : ""}${sets ? ` GROUP BY ${sets}` : ""}`,
   );

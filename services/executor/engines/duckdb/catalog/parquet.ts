@@ -21,6 +21,8 @@ interface LeafStats {
   readonly column_id: number;
   readonly without_nulls: boolean;
   readonly bytes: number;
+  /** The greatest distance of a value from zero, if every row group tells its bounds as numbers. */
+  readonly largest: number | null;
 }
 
 /** A top-level column, as one file or all of them have it. */
@@ -32,6 +34,7 @@ interface Stored {
   readonly hasWideDecimal: boolean;
   withoutNulls: boolean;
   bytes: number;
+  largest: number;
   files: number;
 }
 
@@ -43,8 +46,12 @@ export async function describeParquet(connection: Connection, source: Source): P
   );
   const stats = await connection.rows<LeafStats>(
     `SELECT file_name, column_id, bool_and(stats_null_count IS NOT DISTINCT FROM 0) AS without_nulls,
-       sum(total_uncompressed_size)::DOUBLE AS bytes
-     FROM parquet_metadata(${files}) GROUP BY ALL`,
+       sum(total_uncompressed_size)::DOUBLE AS bytes,
+       CASE WHEN bool_and(coalesce(isfinite(low + high), false)) THEN max(greatest(low, high)) END AS largest
+     FROM (
+       SELECT *, abs(TRY_CAST(stats_min_value AS DOUBLE)) AS low, abs(TRY_CAST(stats_max_value AS DOUBLE)) AS high
+       FROM parquet_metadata(${files})
+     ) GROUP BY ALL`,
   );
   const [counted] = await connection.rows<{ rows: number }>(
     `SELECT sum(num_rows)::DOUBLE AS "rows" FROM parquet_file_metadata(${files})`,
@@ -64,7 +71,12 @@ export async function describeParquet(connection: Connection, source: Source): P
     const isKey = partitions.keys.some((key) => key.toLowerCase() === described.name.toLowerCase());
     const own = isKey ? undefined : alike ? inFiles[i] : stored.get(described.name);
     // DuckDB renames a column that differs from another only in case.
-    const column = { ...described, name: own?.name ?? described.name };
+    const wholeDigits = described.type?.kind === "decimal" ? digitsUpTo(own?.largest) : undefined;
+    const column = {
+      ...described,
+      name: own?.name ?? described.name,
+      ...(wholeDigits !== undefined && { wholeDigits }),
+    };
     if (own?.hasWideDecimal) return [{ ...column, type: undefined, nativeType: "DECIMAL of more than 38 digits" }];
     const isLong = column.type !== undefined && (isText(column.type) || isBinary(column.type));
     // Dictionary-encoded text is far smaller in the file than in Arrow.
@@ -73,6 +85,10 @@ export async function describeParquet(connection: Connection, source: Source): P
   });
   return { name: [source.name], from, columns, rows, bytes };
 }
+
+/** Rounded to a double, a number may seem to have one digit more than it has, but with this margin never one less. */
+const digitsUpTo = (largest = Number.POSITIVE_INFINITY): number | undefined =>
+  Number.isFinite(largest) ? Math.max(0, Math.floor(Math.log10(largest) + 1e-9) + 1) : undefined;
 
 /** The columns of all files by name, and whether every file has the same ones in the same order. */
 function mergeFiles(
@@ -117,6 +133,7 @@ function merge(into: Stored, column: Stored): void {
   }
   into.withoutNulls &&= column.withoutNulls;
   into.bytes += column.bytes;
+  into.largest = Math.max(into.largest, column.largest);
   into.files++;
 }
 
@@ -139,6 +156,7 @@ function topColumns(nodes: readonly SchemaNode[], statsOf: (leaf: number) => Lea
       // A file without rows has no statistics, and no NULL either.
       withoutNulls: top.repetition_type === "REQUIRED" || (isFlat && (stats[0]?.without_nulls ?? true)),
       bytes: stats.reduce((sum, leaf) => sum + (leaf?.bytes ?? 0), 0),
+      largest: stats[0] ? (stats[0].largest ?? Number.POSITIVE_INFINITY) : 0,
       files: 1,
     });
   }

@@ -59,7 +59,12 @@ function merged(versions: readonly (EngineColumn | undefined)[]): EngineColumn {
     throw unreadable(`column ${quoted(column.name)} ${difference}`, "write all files with the same types");
   }
   const nullable = types.length < versions.length || types.some((own) => own.nullable);
-  return { ...column, type: withNullable(loosened(type), nullable) };
+  const digits = typed.reduce((most, { wholeDigits = Number.NaN }) => Math.max(most, wholeDigits), 0);
+  return {
+    ...column,
+    type: withNullable(loosened(type), nullable),
+    wholeDigits: Number.isNaN(digits) ? undefined : digits,
+  };
 }
 
 const innerNames = (type: Type): string => JSON.stringify(flattenNames([{ name: "", type }]));
