@@ -60,6 +60,24 @@ test("the largest values count, in whichever file they are and whenever it came"
   );
 });
 
+test("a distinct total may be sorted by anything, and a distinct list only by its argument", async () => {
+  const data = folder();
+  await write(join(data, "t.parquet"), [2, 3], [3, 2], [1, 1]);
+  const service = await executor({ data: [data] });
+  const distinct = (name, args, key) => {
+    const measure = p.measure(name, args, { invocation: "AGGREGATION_INVOCATION_DISTINCT", sorts: [p.sortKey(key)] });
+    return runWhole(service, p.plan(p.aggregate(p.read("t", COLUMNS), [], [measure])));
+  };
+  for (const key of [product, p.field(0)])
+    expect((await distinct("sum:dec", [product], key)).rows).toEqual([["7.0000"]]);
+  await expect(
+    distinct("string_agg:str_str", [p.cast(p.field(0), "string?"), p.lit(",")], p.field(1)),
+  ).rejects.toMatchObject({
+    code: "invalid_argument",
+    path: expect.stringContaining("sorts[0]"),
+  });
+});
+
 test("random formulas give the same over a file with statistics as over values", async () => {
   const data = folder();
   const rows =

@@ -31,3 +31,11 @@ test("large inputs, and those that refer to the query around them, are not store
     statements(p.filter(p.ints(1), exists(asking))),
   ]).toEqual([2, [], []]);
 });
+
+test.each([
+  ["a join", p.emit(p.cross(p.ints(1), p.ints(1)), 0)],
+  ["a call that may fail", p.emit(p.project(p.ints(0), p.call("divide:i32_i32", [p.lit(1), p.field(0)])), 1)],
+])("a union with %s is not stored, since a fetch above it may never get there", (_, input) => {
+  const plan = p.plan(p.fetchRows(p.set("UNION_ALL", ...pairs, input), 1));
+  expect(compileOn([], plan)[0].statements).toEqual([]);
+});

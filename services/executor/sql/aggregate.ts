@@ -2,7 +2,9 @@
 // holds an outer reference or a subquery, either of which SQL would read differently.
 import { decompose } from "../../../lib/functions/phases.js";
 import { mayFail } from "../../../lib/plan/effects.js";
+import { FerryError } from "../../../lib/plan/error.js";
 import { columnRef, type Expr, isExpr, literal } from "../../../lib/plan/expr.js";
+import { formatPath } from "../../../lib/plan/path.js";
 import type { Aggregate, Measure } from "../../../lib/plan/rel.js";
 import { isTemplate, renderCall } from "./calls.js";
 import { type Compilation, columnName, selectList } from "./compilation.js";
@@ -19,6 +21,8 @@ interface Layers {
   /** The whole aggregations that a phase is made of, as select items. */
   readonly finished: string[];
 }
+
+const ORDERLESS = /^(sum0?|avg|count|min|max|product|bool_and|bool_or|median|std_dev|variance):/;
 
 function compileMeasure(c: Compilation, measure: Omit<Measure, "column">, layers: Layers): string {
   const { filter } = measure;
@@ -42,10 +46,22 @@ function compileMeasure(c: Compilation, measure: Omit<Measure, "column">, layers
       condition && (mayFail(expr) || isTemplate(c, call)) ? `CASE WHEN ${condition} THEN ${sql} END` : sql,
     );
   };
-  const order = orderBy(c, call.sorts, argument);
+  const args = call.args.filter(isExpr).map(argument);
+  const key = (expr: Expr): string => {
+    const name = argument(expr);
+    if (!call.distinct || args.includes(name)) return name;
+    throw new FerryError({
+      code: "invalid_argument",
+      path: formatPath(expr.path),
+      problem: "a distinct measure is sorted by something other than its argument, and equal values may differ in that",
+      remedy: "compute the argument in a projection, and sort by that field",
+    });
+  };
+  const isOrderless = call.distinct && ORDERLESS.test(call.fn.name) && !isTemplate(c, call);
+  const order = isOrderless ? "" : orderBy(c, call.sorts, key);
   const where = condition ? ` FILTER (WHERE ${perRow.add(condition)})` : "";
-  return renderCall(c, call, call.args.filter(isExpr).map(argument), (name, ...args) => {
-    const inside = args[0] === "*" ? "*" : `${call.distinct ? "DISTINCT " : ""}${args.join(", ")}${order}`;
+  return renderCall(c, call, args, (name, ...given) => {
+    const inside = given[0] === "*" ? "*" : `${call.distinct ? "DISTINCT " : ""}${given.join(", ")}${order}`;
     return perGroup.add(`${name}(${inside})${where}`);
   });
 }

@@ -1,5 +1,5 @@
 // A product of decimals needs 128 bits by its type, and seldom by its values. Where a table's statistics prove that
-// 64 will do, a sum or an average of it is computed in those, which takes a third off TPC-H's first query.
+// 64 will do, a sum or an average of it is computed in those.
 import { DECIMAL } from "../../../lib/functions/standard/decimal.js";
 import { type Digits, digitsOf, productDigits, sumDigits, width } from "../../../lib/functions/standard/digits.js";
 import { type Call, castTo, columnRef, type Expr, literal } from "../../../lib/plan/expr.js";

@@ -1,10 +1,12 @@
+import { mayFail } from "../../../lib/plan/effects.js";
 import type { Column } from "../../../lib/plan/expr.js";
-import type { Output, SetRel } from "../../../lib/plan/rel.js";
+import type { Output, Rel, SetRel } from "../../../lib/plan/rel.js";
 import { withNullable } from "../../../lib/plan/types.js";
-import { outerColumns } from "../../../lib/plan/uses.js";
+import { expressionsOf, outerColumns } from "../../../lib/plan/uses.js";
 import { type Compilation, columnList, columnName, selectList } from "./compilation.js";
 import { coerce } from "./conversions.js";
 import { has } from "./dialect.js";
+import { tableOf } from "./reads.js";
 import { compileFrom } from "./relations.js";
 import { columnOperand } from "./subqueries.js";
 
@@ -20,6 +22,14 @@ const MAX_UNION_INPUTS = 200;
 /** With more, storing the rows may cost more than planning them at once. */
 const MAX_STAGED_ROWS = 1_000_000;
 
+/** The most rows that a relation gives. Infinite where that is unknown, or where rows that nobody asks for may fail. */
+function rowsToStore(c: Compilation, rel: Rel): number {
+  if (expressionsOf(rel).some(mayFail)) return Number.POSITIVE_INFINITY;
+  if (rel.kind === "filter" || rel.kind === "project") return rowsToStore(c, rel.input);
+  if (rel.kind === "values") return rel.rows.length;
+  return (rel.kind === "read" ? tableOf(c, rel).rows : undefined) ?? Number.POSITIVE_INFINITY;
+}
+
 /** All rows of some of a set's inputs. Very many small ones go through temporary tables, a group at a time. */
 function unionAll(c: Compilation, rel: SetRel, queries: readonly string[]): string {
   const isStaged =
@@ -27,7 +37,7 @@ function unionAll(c: Compilation, rel: SetRel, queries: readonly string[]): stri
     !c.lasting &&
     has(c.dialect, "temporary tables") &&
     outerColumns(rel).size === 0 &&
-    rel.inputs.reduce((sum, input) => sum + c.estimator.unfilteredRows(input.rel), 0) <= MAX_STAGED_ROWS;
+    rel.inputs.reduce((sum, input) => sum + rowsToStore(c, input.rel), 0) <= MAX_STAGED_ROWS;
   if (!isStaged) return combine(queries, "UNION ALL");
   const groups = Array.from({ length: Math.ceil(queries.length / MAX_UNION_INPUTS) }, (_, i) =>
     combine(queries.slice(i * MAX_UNION_INPUTS, (i + 1) * MAX_UNION_INPUTS), "UNION ALL"),
