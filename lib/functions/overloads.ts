@@ -1,5 +1,6 @@
 import { exactDigits, related, widens } from "../plan/conversion.js";
-import { type Argument, castTo, type Expr, isExpr, literal } from "../plan/expr.js";
+import { type Argument, castTo, type Expr, isExpr, literal, valuesAmong } from "../plan/expr.js";
+import { memoized } from "../plan/expr-walk.js";
 import { shortTypeName } from "../plan/type-text.js";
 import { decimalType, isInteger, isNumeric, isText, type SimpleKind, simpleType, type Type } from "../plan/types.js";
 import { type FunctionDefinition, parameterNames } from "./definition.js";
@@ -54,26 +55,32 @@ function fitArgument(arg: Argument, parameter: string, allowed: readonly string[
   return parameter === "any" || parameter === shortTypeName(arg.type) ? { arg, cost: 0 } : convert(arg, parameter);
 }
 
+const parametersOf = memoized(
+  ({ parameters, signature }: FunctionDefinition) => parameters ?? parameterNames(signature),
+);
+
 function fit(definition: FunctionDefinition, args: readonly Argument[]): (Overload & { cost: number }) | undefined {
-  const { parameters = parameterNames(definition.signature), variadic, enums = [], accepts } = definition;
+  const { variadic, enums, accepts } = definition;
+  const parameters = parametersOf(definition);
   if (variadic ? args.length < parameters.length - 1 + variadic.min : args.length !== parameters.length)
     return undefined;
-  const fitted: Argument[] = [];
+  const fitted = args.slice();
   let [cost, enumIndex] = [0, 0];
   let generic: Type | undefined;
-  for (const [i, arg] of args.entries()) {
+  for (let i = 0; i < args.length; i++) {
+    const arg = args[i] as Argument;
     const parameter = parameters[Math.min(i, parameters.length - 1)] ?? "";
-    const result = fitArgument(arg, parameter, parameter === "req" ? enums[enumIndex++] : undefined);
+    const result = fitArgument(arg, parameter, parameter === "req" ? enums?.[enumIndex++] : undefined);
     if (result === undefined) return undefined;
     if (parameter === "any" && isExpr(arg) && !accepts) {
       generic ??= arg.type;
       if (!related(generic, arg.type)) return undefined;
     }
-    fitted.push(result.arg);
+    fitted[i] = result.arg;
     cost += result.cost;
   }
-  const types = fitted.filter(isExpr).map(({ type }) => type);
-  return accepts?.({ args: fitted, types, options: [] }) === false ? undefined : { definition, args: fitted, cost };
+  const isAccepted = accepts?.({ args: fitted, types: valuesAmong(fitted).map(({ type }) => type), options: [] });
+  return isAccepted === false ? undefined : { definition, args: fitted, cost };
 }
 
 /** The candidate that needs the least conversion; of equals, the first. */

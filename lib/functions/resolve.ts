@@ -1,6 +1,6 @@
 import { related, widens } from "../plan/conversion.js";
 import { invalidPlan } from "../plan/error.js";
-import { type Argument, type FunctionOption, type Invocation, isExpr } from "../plan/expr.js";
+import { type Argument, type FunctionOption, type Invocation, valuesAmong } from "../plan/expr.js";
 import type { PlanPath } from "../plan/path.js";
 import { formatType } from "../plan/type-text.js";
 import { type ExtensionName, MAX_DECIMAL_PRECISION, type Type, withNullable } from "../plan/types.js";
@@ -22,7 +22,7 @@ export interface StatedCall {
 
 export const callShape = ({ args, options }: Pick<Invocation, "args" | "options">): CallShape => ({
   args,
-  types: args.filter(isExpr).map((arg) => arg.type),
+  types: valuesAmong(args).map((arg) => arg.type),
   options,
 });
 
@@ -43,6 +43,19 @@ function candidatesFor(call: StatedCall, registry: FunctionRegistry): FunctionDe
     fn.extension || named.find((known) => builtInRegistry.find(known.extension, fn.name) === known)?.extension;
   const stated = (definition: FunctionDefinition): number => Number(definition.signature === fn.name);
   return within(extension ?? "").sort((a, b) => stated(b) - stated(a));
+}
+
+type Known = Pick<StatedCall, "kind"> & { registry: FunctionRegistry; candidates: readonly FunctionDefinition[] };
+const lastCandidates = new WeakMap<ExtensionName, Known>();
+
+/** The calls of one declaration share their candidates. */
+function knownCandidates(call: StatedCall, registry: FunctionRegistry): readonly FunctionDefinition[] {
+  if (call.meant) return candidatesFor(call, registry);
+  const last = lastCandidates.get(call.fn);
+  if (last?.registry === registry && last.kind === call.kind) return last.candidates;
+  const candidates = candidatesFor(call, registry);
+  lastCandidates.set(call.fn, { registry, kind: call.kind, candidates });
+  return candidates;
 }
 
 /**
@@ -73,7 +86,7 @@ export const unknownCall = ({ fn, args, options, declared, path }: StatedCall): 
 /** Finds what a call means, checks its arguments, and settles its type. An unknown function is not an error. */
 export function resolveCall(call: StatedCall, registry: FunctionRegistry): Invocation {
   const { fn, options, declared, path } = call;
-  const candidates = candidatesFor(call, registry);
+  const candidates = knownCandidates(call, registry);
   const overload = chooseOverload(candidates, call.args);
   if (overload === undefined) {
     const opaque = call.args.some((arg) => arg.kind !== "enum" && ["unknown", "user"].includes(arg.type.kind));

@@ -1,4 +1,13 @@
-import { type Argument, type Bound, type Expr, type Invocation, isExpr, type Lambda, type SortKey } from "./expr.js";
+import {
+  type Argument,
+  type Bound,
+  type Expr,
+  type Invocation,
+  isExpr,
+  type Lambda,
+  type SortKey,
+  valuesAmong,
+} from "./expr.js";
 
 /** `guarded` is true for a child that is evaluated only for some of its parent's rows. */
 export type ExprMapper = (child: Expr, guarded: boolean) => Expr;
@@ -77,7 +86,7 @@ const isLeaf = ({ kind }: Expr): boolean => kind === "column" || kind === "liter
 export function childrenOf(expr: Expr): readonly Expr[] {
   // Nearly all nodes are these, and mapping them costs more than the rest of a pass.
   if (isLeaf(expr)) return NO_CHILDREN;
-  if (expr.kind === "call") return expr.args.every(isExpr) ? expr.args : expr.args.filter(isExpr);
+  if (expr.kind === "call") return valuesAmong(expr.args);
   const children: Expr[] = [];
   mapChildren(expr, (child) => {
     children.push(child);

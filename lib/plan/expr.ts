@@ -201,6 +201,10 @@ export type Expr =
 
 export const isExpr = (argument: Argument): argument is Expr => argument.kind !== "enum" && argument.kind !== "type";
 
+/** The same array where all arguments are values, as nearly always. */
+export const valuesAmong = (args: readonly Argument[]): readonly Expr[] =>
+  args.every(isExpr) ? args : args.filter(isExpr);
+
 export const columnRef = (column: Column, path: PlanPath): ColumnRef => ({
   kind: "column",
   column,

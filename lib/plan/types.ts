@@ -93,6 +93,7 @@ export function typeParameters(type: Type): readonly number[] {
 
 /** Whether two types hold the same values, NULL aside. */
 export function sameValues(a: Type, b: Type): boolean {
+  if (a === b) return true;
   if (a.kind !== b.kind) return false;
   if (a.kind === "user" && b.kind === "user") {
     return a.declared.extension === b.declared.extension && a.declared.name === b.declared.name;

@@ -13,9 +13,9 @@ import {
   type Cast,
   type Expr,
   type Invocation,
-  isExpr,
   type SubqueryTest,
   type Variable,
+  valuesAmong,
 } from "../plan/expr.js";
 import type { PlanPath } from "../plan/path.js";
 import { type Rel, UNNEST_TYPE_URL } from "../plan/rel.js";
@@ -83,7 +83,7 @@ function lacking(
 
 function usageObstacle(entry: Entry, call: Invocation): Found {
   const { fn, args, options } = call;
-  const values = args.filter(isExpr);
+  const values = valuesAmong(args);
   const onlyWhere = (condition: string): Found => ({
     code: "unsupported_function",
     message: `${fn.name} is supported only where ${condition}`,

@@ -30,6 +30,8 @@ const fieldsByKey = memoized(
 
 const EXPRESSION_KEYS = fieldsByKey(ExpressionSchema);
 
+const NO_FIELDS: readonly DescField[] = [];
+
 type Found = Pick<JsonTokens, "type" | "raw" | "offset">;
 
 const valuesBySpelling = memoized(
@@ -79,7 +81,8 @@ class JsonDecoder {
     if (schema.typeName === AnySchema.typeName) return this.payload(path);
     const message = create(schema);
     const fields = fieldsByKey(schema);
-    const seen: DescField[] = [];
+    // Most messages have one field, and an empty array takes room for many once it is pushed to.
+    let seen: readonly DescField[] = NO_FIELDS;
     for (let more = tokens.enter(); more; more = tokens.hasMore("object")) {
       const { offset } = tokens;
       const key = tokens.key();
@@ -95,7 +98,7 @@ class JsonDecoder {
         const where = lineAndColumn(tokens.text, offset);
         throw invalidPlan(path, `${quoted(key)} ${problem}, at ${where}`, "keep the one that is meant");
       }
-      seen.push(field);
+      seen = seen === NO_FIELDS ? [field] : seen.concat(field);
       const value = field.fieldKind === "list" ? this.list(field, path) : this.value(field, step(path, field.name));
       setField(message, field, value);
     }

@@ -6,7 +6,7 @@ import { callShape, computedType } from "../../../lib/functions/resolve.js";
 import { isConnective } from "../../../lib/functions/standard/boolean.js";
 import { isConstant, mayFail } from "../../../lib/plan/effects.js";
 import { bug } from "../../../lib/plan/error.js";
-import { type Call, type Expr, type Invocation, isExpr } from "../../../lib/plan/expr.js";
+import { type Call, type Expr, type Invocation, valuesAmong } from "../../../lib/plan/expr.js";
 import { memoized } from "../../../lib/plan/expr-walk.js";
 import type { Compilation } from "./compilation.js";
 import { checkedResult, coerce } from "./conversions.js";
@@ -69,14 +69,14 @@ export function renderCall(
   if (known === undefined) throw bug(`${call.fn.name} was advertised, and has no SQL`);
   const { row, definition } = known;
   const shape = callShape(call);
-  const values = call.args.filter(isExpr);
+  const values = valuesAmong(call.args);
   const type = computedType(definition.returns(shape), call.type);
   const sql = row.sql({
     dialect: c.dialect,
     args,
     types: shape.types,
     literals: values.map((arg) => (arg.kind === "literal" ? arg.value : undefined)),
-    enums: call.args.flatMap((arg) => (arg.kind === "enum" ? [arg.value] : [])),
+    enums: values === call.args ? [] : call.args.flatMap((arg) => (arg.kind === "enum" ? [arg.value] : [])),
     options: call.options.length > 0 ? chooseOptions(row, call) : defaultOptions(row),
     type,
     once: c.once,

@@ -6,9 +6,9 @@ import {
   type Column,
   type Expr,
   type InList,
-  isExpr,
   type Lambda,
   type SortKey,
+  valuesAmong,
   type WindowCall,
 } from "../../../lib/plan/expr.js";
 import { innerTypes, type Type } from "../../../lib/plan/types.js";
@@ -122,7 +122,7 @@ export function compileExpr(c: Compilation, expr: Expr, windows: Windows = noWin
       return c.dialect.literal(expr.value, expr.type);
     case "call": {
       const call = withoutWidening(expr);
-      const values = call.args.filter(isExpr);
+      const values = valuesAmong(call.args);
       const args = values.map((arg, i) =>
         arg.kind === "lambda"
           ? compileLambda(c, arg, values[i - 1]?.type.kind === "list" ? innerTypes((values[i - 1] as Expr).type) : [])
