@@ -10,18 +10,27 @@ export type Stream = ServerDuplexStream<Uint8Array, Uint8Array>;
 /** A flag for compression, and the length. */
 const PREFIX_BYTES = 5;
 
-/** Frames a message as gRPC does. grpc-js would copy it into new memory first, which slows a large result. */
-function send(stream: Stream, carrier: Http2Stream, message: Outgoing): Promise<unknown> {
-  const parts = partsOf(message);
+/** Below this, a copy costs less than waiting for the socket. */
+const SMALL_BYTES = 16 * 1024;
+
+/**
+ * Frames a message as gRPC does. grpc-js would copy it into new memory first, which slows a large result. Gives what to
+ * wait for before the next, since the service may then fill the message's memory again.
+ */
+function send(stream: Stream, carrier: Http2Stream, message: Outgoing): Promise<unknown> | undefined {
+  const size = sizeOf(partsOf(message));
   stream.sendMetadata(new Metadata());
   // The status has gone out, or the caller has left.
   if (!carrier.writable) throw canceled();
   const prefix = Buffer.alloc(PREFIX_BYTES);
-  prefix.writeUInt32BE(sizeOf(parts), 1);
+  prefix.writeUInt32BE(size, 1);
+  const parts = [prefix, ...partsOf(message)];
+  // The messages that are ready at once, such as all of a small result, leave in one packet.
+  carrier.cork();
+  process.nextTick(() => carrier.uncork());
+  if (carrier.writableLength + size < SMALL_BYTES) return void carrier.write(Buffer.concat(parts));
   return new Promise((resolve) => {
-    carrier.cork();
-    for (const [i, part] of [prefix, ...parts].entries()) carrier.write(part, i === parts.length ? resolve : undefined);
-    carrier.uncork();
+    for (const [i, part] of parts.entries()) carrier.write(part, i === parts.length - 1 ? resolve : undefined);
   });
 }
 
@@ -46,8 +55,10 @@ export async function serve(
   }
   try {
     call.signal.throwIfAborted();
-    // A message is sent from the service's own memory, which the service may fill again once it is asked for more.
-    for await (const message of handler(messagesOf(stream))) await orAbort(send(stream, carrier, message), gone.signal);
+    for await (const message of handler(messagesOf(stream))) {
+      const written = send(stream, carrier, message);
+      if (written) await orAbort(written, gone.signal);
+    }
     stream.end();
   } catch (error) {
     const status = toStatus(call.fail(error));
