@@ -1,4 +1,6 @@
 // Ferry beside what a user would pick instead. See docs/performance.md.
+import { fork } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, program } from "commander";
@@ -20,7 +22,7 @@ const PARTS = { tpch, scan, tiny, federated, hop, "arrow-in": arrowIn, planning:
 program
   .name("npm run bench --")
   .addArgument(new Argument("[parts...]", "all unless named").choices(Object.keys(PARTS)))
-  .option("--rounds <N>", "how many runs a median is of", "5")
+  .option("--rounds <N>", "how many runs a median is of", "9")
   .option("--write", "put the results into docs/performance.md")
   .parse();
 const { rounds, write } = program.opts();
@@ -39,19 +41,37 @@ function keep(part, results) {
   return all;
 }
 
-// The senders and readers of large streams in this process get the room that the command has.
-paceCollections();
-installPeers();
-const options = { data: await tpchFolder(), rounds: Number(rounds) };
-const rows = [];
-for (const name of program.args.length > 0 ? program.args : Object.keys(PARTS)) {
-  progress(`== ${name}`);
-  const results = await PARTS[name](options);
-  rows.push(...results);
-  if (!write) continue;
-  const all = keep(name, results);
-  const missing = Object.keys(PARTS).filter((part) => !all[part]);
-  if (missing.length === 0) writeDocs(Object.keys(PARTS).flatMap((part) => all[part]));
-  else progress(`The page is written once these have run with --write too: ${missing.join(", ")}`);
+/** What one part leaves in the heap and in the compiler's feedback would slow the next, so each has a process. */
+async function apart(name) {
+  const child = fork(import.meta.filename, [name, "--rounds", rounds]);
+  process.once("exit", () => child.kill());
+  let results;
+  child.once("message", (message) => {
+    results = message;
+  });
+  await once(child, "close");
+  return results ?? program.error(`the part ${name} failed`);
 }
-console.log(table(rows));
+
+async function runAll(names) {
+  const rows = [];
+  for (const name of names) {
+    progress(`== ${name}`);
+    const results = await apart(name);
+    rows.push(...results);
+    if (!write) continue;
+    const all = keep(name, results);
+    const missing = Object.keys(PARTS).filter((part) => !all[part]);
+    if (missing.length === 0) writeDocs(Object.keys(PARTS).flatMap((part) => all[part]));
+    else progress(`The page is written once these have run with --write too: ${missing.join(", ")}`);
+  }
+  console.log(table(rows));
+}
+
+if (process.send) {
+  // The senders and readers of large streams in this process get the room that the command has.
+  paceCollections();
+  installPeers();
+  const results = await PARTS[program.args[0]]({ data: await tpchFolder(), rounds: Number(rounds) });
+  process.send(results, () => process.exit());
+} else await runAll(program.args.length > 0 ? program.args : Object.keys(PARTS));
