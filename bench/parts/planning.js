@@ -52,11 +52,13 @@ async function shareOfRun(data, rounds) {
     Object.entries(plans).map(([producer, { request }]) => ({ name: `${name}, ${producer}`, request })),
   );
   const sides = Object.fromEntries(plans.map(({ name, request }) => [name, planning(request, tables)]));
-  const planned = await race(sides, { warmUps: 60, rounds: 5 * rounds, check: compiled });
+  await race(sides, { warmUps: 60, rounds: 1, check: compiled });
   const shares = [];
   for (const { name, request } of plans) {
-    const { run } = await race({ run: through(executor, request) }, { rounds, check: () => {} });
-    shares.push({ name, planned: planned[name], run, ratio: planned[name] / run });
+    // In turns with the run, so that a change in the machine's speed falls on both.
+    const planned = async () => ({ ms: (await race({ one: sides[name] }, { rounds: 9, check: compiled })).one });
+    const ms = await race({ planned, run: through(executor, request) }, { rounds, check: () => {} });
+    shares.push({ name, ...ms, ratio: ms.planned / ms.run });
   }
   await Promise.all([engine.close(), executor.close()]);
   return shares;

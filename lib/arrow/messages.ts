@@ -21,6 +21,11 @@ export const padded = (bytes: number): number => Math.ceil(bytes / 8) * 8;
 
 export const endOfStream = (): Uint8Array => Uint8Array.of(255, 255, 255, 255, 0, 0, 0, 0);
 
+const allocated = new WeakSet<ArrayBufferLike>();
+
+/** Whether bytes lie in memory that `allocateMessage` made for one message, and that is therefore never filled again. */
+export const isFilledOnce = ({ buffer }: Uint8Array): boolean => allocated.has(buffer);
+
 /** A zeroed message with its prefix and metadata in place, and the part of it that is left for the body. */
 export function allocateMessage(metadata: Uint8Array, bodyBytes: number): { ipc: Uint8Array; body: Uint8Array } {
   const bodyStart = PREFIX_BYTES + padded(metadata.length);
@@ -28,6 +33,7 @@ export function allocateMessage(metadata: Uint8Array, bodyBytes: number): { ipc:
   dataView(ipc).setInt32(0, CONTINUATION, true);
   dataView(ipc).setInt32(4, padded(metadata.length), true);
   ipc.set(metadata, PREFIX_BYTES);
+  allocated.add(ipc.buffer);
   return { ipc, body: ipc.subarray(bodyStart) };
 }
 

@@ -1,5 +1,6 @@
 import type { Http2Stream } from "node:http2";
 import { Metadata, type ServerDuplexStream } from "@grpc/grpc-js";
+import { isFilledOnce } from "../arrow/messages.js";
 import { canceled, deadlineExceeded, ENDED, MAX_TIMER_MS, orAbort } from "../transport/abort.js";
 import { type Outgoing, partsOf, sizeOf } from "../transport/outgoing.js";
 import { DETAILS_TRAILER, encodeStatus, toStatus } from "../transport/status.js";
@@ -14,8 +15,8 @@ const PREFIX_BYTES = 5;
 const SMALL_BYTES = 16 * 1024;
 
 /**
- * Frames a message as gRPC does. grpc-js would copy it into new memory first, which slows a large result. Gives what to
- * wait for before the next, since the service may then fill the message's memory again.
+ * Frames a message as gRPC does. grpc-js would copy it into new memory first, which slows a large result. Gives the end of
+ * the write, unless the message was small enough to copy.
  */
 function send(stream: Stream, carrier: Http2Stream, message: Outgoing): Promise<unknown> | undefined {
   const size = sizeOf(partsOf(message));
@@ -55,9 +56,12 @@ export async function serve(
   }
   try {
     call.signal.throwIfAborted();
+    let written: Promise<unknown> | undefined;
     for await (const message of handler(messagesOf(stream))) {
-      const written = send(stream, carrier, message);
       if (written) await orAbort(written, gone.signal);
+      written = send(stream, carrier, message);
+      // The next message is made while this one is on its way, unless the service might make it in the same memory.
+      if (written && !isFilledOnce(partsOf(message).at(-1) as Uint8Array)) await orAbort(written, gone.signal);
     }
     stream.end();
   } catch (error) {
