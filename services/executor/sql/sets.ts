@@ -17,7 +17,7 @@ export function combine(queries: readonly string[], operator: string): string {
   return `(${combine(queries.slice(0, half), operator)}) ${operator} (${combine(queries.slice(half), operator)})`;
 }
 
-/** DuckDB's optimizer takes time by the square of a query's projections: 24 s for a union of 2,000 inputs. */
+/** DuckDB's optimizer takes time by the square of a query's projections. */
 const MAX_UNION_INPUTS = 200;
 /** With more, storing the rows may cost more than planning them at once. */
 const MAX_STAGED_ROWS = 1_000_000;
