@@ -10,6 +10,9 @@ export interface Digits {
 /** No digits for a type that is not an integer or a decimal. */
 export const digitsOf = (type: Type | undefined): Digits => (type && exactDigits(type)) ?? { whole: 0, scale: 0 };
 
+/** The most digits that 64 bits hold. */
+export const NARROW = 18;
+
 export const width = ({ whole, scale }: Digits): number => whole + scale;
 
 /** The digits that hold the values of all of `digits`. */

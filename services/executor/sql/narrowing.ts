@@ -1,7 +1,14 @@
 // A product of decimals needs 128 bits by its type, and seldom by its values. Where a table's statistics prove that
 // 64 will do, a sum or an average of it is computed in those.
 import { DECIMAL } from "../../../lib/functions/standard/decimal.js";
-import { type Digits, digitsOf, productDigits, sumDigits, width } from "../../../lib/functions/standard/digits.js";
+import {
+  type Digits,
+  digitsOf,
+  NARROW,
+  productDigits,
+  sumDigits,
+  width,
+} from "../../../lib/functions/standard/digits.js";
 import { type Call, castTo, columnRef, type Expr, literal } from "../../../lib/plan/expr.js";
 import type { Aggregate, Computed, Measure, Rel } from "../../../lib/plan/rel.js";
 import { decimalType, isInteger, type Type } from "../../../lib/plan/types.js";
@@ -9,9 +16,6 @@ import { expressionsOf, hasColumn, inputsOf, usedColumns } from "../../../lib/pl
 import { bindColumns } from "../../../lib/planner/site.js";
 import type { Compilation } from "./compilation.js";
 import { tableOf } from "./reads.js";
-
-/** The most digits that 64 bits hold. */
-const NARROW = 18;
 
 const OPERATIONS: Readonly<Record<string, (a: Digits, b: Digits) => Digits>> = {
   "add:dec_dec": sumDigits,

@@ -2,6 +2,7 @@ import { DECIMAL } from "../../../../../../lib/functions/standard/decimal.js";
 import {
   covering,
   digitsOf,
+  NARROW,
   productDigits,
   sumDigits,
   width,
@@ -73,8 +74,6 @@ function dropTextDigits(call: SqlCall, text: string, count: number): string {
 }
 
 // DuckDB multiplies decimals of up to 18 digits in 64 bits, and fails if the product needs more.
-const NARROW = 18;
-
 const multiply: Operation = (call, left, right) => {
   const [first, second, result] = [digitsOf(left.type), digitsOf(right.type), digitsOf(call.type)];
   const exact = productDigits(first, second);
