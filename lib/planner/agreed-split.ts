@@ -48,7 +48,8 @@ export function splitAgreed({ plan: sent, agreements, extensions }: AgreedJob, s
   const sites = sides.map(({ sourceId, refusal, dialect = NOTHING, tables }) => ({
     sourceId,
     dialect: refusal ? NOTHING : dialect,
-    tables: tables.map(tableInfo),
+    // Frozen, they are found by an index.
+    tables: Object.freeze(tables.map(tableInfo)),
   }));
   const locator = new Locator(sites, []);
   const releases = sides.filter(({ refusal }) => !refusal).map((side) => side.releases ?? OWN_RELEASES);

@@ -15,17 +15,17 @@ const PREFIX_BYTES = 5;
 const SMALL_BYTES = 16 * 1024;
 
 /**
- * Frames a message as gRPC does. grpc-js would copy it into new memory first, which slows a large result. Gives the end of
- * the write, unless the message was small enough to copy.
+ * Frames a message as gRPC does. grpc-js would copy it into new memory first, which slows a large result.
+ * Gives the end of the write, unless the message was small enough to copy.
  */
-function send(stream: Stream, carrier: Http2Stream, message: Outgoing): Promise<unknown> | undefined {
-  const size = sizeOf(partsOf(message));
+function send(stream: Stream, carrier: Http2Stream, message: readonly Uint8Array[]): Promise<unknown> | undefined {
+  const size = sizeOf(message);
   stream.sendMetadata(new Metadata());
   // The status has gone out, or the caller has left.
   if (!carrier.writable) throw canceled();
   const prefix = Buffer.alloc(PREFIX_BYTES);
   prefix.writeUInt32BE(size, 1);
-  const parts = [prefix, ...partsOf(message)];
+  const parts = [prefix, ...message];
   // The messages that are ready at once, such as all of a small result, leave in one packet.
   carrier.cork();
   process.nextTick(() => carrier.uncork());
@@ -59,9 +59,10 @@ export async function serve(
     let written: Promise<unknown> | undefined;
     for await (const message of handler(messagesOf(stream))) {
       if (written) await orAbort(written, gone.signal);
-      written = send(stream, carrier, message);
+      const parts = partsOf(message);
+      written = send(stream, carrier, parts);
       // The next message is made while this one is on its way, unless the service might make it in the same memory.
-      if (written && !isFilledOnce(partsOf(message).at(-1) as Uint8Array)) await orAbort(written, gone.signal);
+      if (written && !isFilledOnce(parts.at(-1) as Uint8Array)) await orAbort(written, gone.signal);
     }
     stream.end();
   } catch (error) {

@@ -27,6 +27,7 @@ export interface DiscoveryOptions {
   readonly credentials?: CredentialFiles | undefined;
 }
 
+/** A call waits no longer than this for fresh tables. */
 const REFRESH_WAIT_MS = 1000;
 
 /** What is known of one target. */

@@ -10,6 +10,12 @@ export interface Digits {
 /** No digits for a type that is not an integer or a decimal. */
 export const digitsOf = (type: Type | undefined): Digits => (type && exactDigits(type)) ?? { whole: 0, scale: 0 };
 
+/** The digits that one unscaled value takes. */
+export const digitsOfValue = (value: bigint, scale: number): Digits => ({
+  whole: Math.max(String(value < 0n ? -value : value).length - scale, 0),
+  scale,
+});
+
 /** The most digits that 64 bits hold. */
 export const NARROW = 18;
 

@@ -9,7 +9,7 @@ import { type Site, tableFor } from "../../../lib/planner/site.js";
 import { pastLimit } from "../../../lib/wire/codec/budget.js";
 import { type Change, type EngineTable, RAISED_ERROR_PREFIX } from "../engines/engine.js";
 import type { FunctionTable } from "./calls.js";
-import type { Operand, SqlDialect } from "./dialect.js";
+import { has, type Operand, type SqlDialect } from "./dialect.js";
 
 /** A value of this length is cheaper to repeat than to bind, and the optimizer can still see into it. */
 const SHORT_SQL = 120;
@@ -66,6 +66,11 @@ export class Compilation {
   /** A query as an item of a FROM clause. */
   from(query: string): string {
     return `(${query}) AS ${this.newName("t")}`;
+  }
+
+  /** Whether `materialize` is open to a rewrite that could do without it. */
+  get canMaterialize(): boolean {
+    return !this.lasting && has(this.dialect, "temporary tables");
   }
 
   /** Runs a query into a temporary table, and gives the table's name. */

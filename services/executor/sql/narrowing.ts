@@ -4,6 +4,7 @@ import { DECIMAL } from "../../../lib/functions/standard/decimal.js";
 import {
   type Digits,
   digitsOf,
+  digitsOfValue,
   NARROW,
   productDigits,
   sumDigits,
@@ -95,7 +96,7 @@ class Narrowing {
   #exactly(expr: Expr): Narrow | undefined {
     const { whole, scale } = digitsOf(expr.type);
     if (expr.kind === "literal" && typeof expr.value === "bigint") {
-      const digits = { whole: Math.max(String(expr.value).replace("-", "").length - scale, 0), scale };
+      const digits = digitsOfValue(expr.value, scale);
       return { expr: literal(expr.value, typeFor(digits, expr.type), expr.path), digits };
     }
     if (expr.kind === "column") {

@@ -5,7 +5,6 @@ import { withNullable } from "../../../lib/plan/types.js";
 import { expressionsOf, outerColumns } from "../../../lib/plan/uses.js";
 import { type Compilation, columnList, columnName, selectList } from "./compilation.js";
 import { coerce } from "./conversions.js";
-import { has } from "./dialect.js";
 import { tableOf } from "./reads.js";
 import { compileFrom } from "./relations.js";
 import { columnOperand } from "./subqueries.js";
@@ -34,8 +33,7 @@ function rowsToStore(c: Compilation, rel: Rel): number {
 function unionAll(c: Compilation, rel: SetRel, queries: readonly string[]): string {
   const isStaged =
     queries.length > MAX_UNION_INPUTS &&
-    !c.lasting &&
-    has(c.dialect, "temporary tables") &&
+    c.canMaterialize &&
     outerColumns(rel).size === 0 &&
     rel.inputs.reduce((sum, input) => sum + rowsToStore(c, input.rel), 0) <= MAX_STAGED_ROWS;
   if (!isStaged) return combine(queries, "UNION ALL");

@@ -7,7 +7,6 @@ import { isInteger, isText } from "../../../lib/plan/types.js";
 import { hasColumn, hasWindow, isLateral, outerColumns, provides } from "../../../lib/plan/uses.js";
 import { isProduct, regionOf } from "../../../lib/planner/join-region.js";
 import { type Compilation, columnName } from "./compilation.js";
-import { has } from "./dialect.js";
 
 /** Below this, an aggregate takes less time than a temporary table does. */
 const MIN_ROWS = 100_000;
@@ -60,8 +59,7 @@ function mayMultiply(asking: Rel, pairs: WantedGroups["pairs"]): boolean {
 
 /** Set if one side of the join is an aggregate whose other groups the join drops, and the other side is small. */
 export function wantedGroups(c: Compilation, rel: Join): WantedGroups | undefined {
-  if (c.lasting || !has(c.dialect, "temporary tables") || rel.mark || rel.type === "OUTER" || isLateral(rel))
-    return undefined;
+  if (!c.canMaterialize || rel.mark || rel.type === "OUTER" || isLateral(rel)) return undefined;
   const sides: (readonly [asking: Rel, other: Rel])[] = [];
   if (!rel.type.startsWith("RIGHT")) sides.push([rel.left, rel.right]);
   if (!rel.type.startsWith("LEFT")) sides.push([rel.right, rel.left]);

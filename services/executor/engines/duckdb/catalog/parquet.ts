@@ -70,10 +70,10 @@ export async function describeParquet(connection: Connection, source: Source): P
     if (partitions.foreignKeys.includes(described.name)) return [];
     const isKey = partitions.keys.some((key) => key.toLowerCase() === described.name.toLowerCase());
     const own = isKey ? undefined : alike ? inFiles[i] : stored.get(described.name);
-    // DuckDB renames a column that differs from another only in case.
     const wholeDigits = described.type?.kind === "decimal" ? digitsUpTo(own?.largest) : undefined;
     const column = {
       ...described,
+      // DuckDB renames a column that differs from another only in case.
       name: own?.name ?? described.name,
       ...(wholeDigits !== undefined && { wholeDigits }),
     };

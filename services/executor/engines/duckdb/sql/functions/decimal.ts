@@ -2,6 +2,7 @@ import { DECIMAL } from "../../../../../../lib/functions/standard/decimal.js";
 import {
   covering,
   digitsOf,
+  digitsOfValue,
   NARROW,
   productDigits,
   sumDigits,
@@ -121,7 +122,7 @@ function shortened(call: SqlCall, index: number): Operand {
   const [given, value] = [operand(call, index), call.literals[index]];
   if (typeof value !== "bigint" || given.type.kind !== "decimal") return given;
   const { scale } = given.type;
-  const type = decimalType(Math.max(String(value < 0n ? -value : value).length, scale), scale);
+  const type = decimalType(width(digitsOfValue(value, scale)), scale);
   return { sql: call.dialect.literal(value, type), type };
 }
 
