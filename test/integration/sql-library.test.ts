@@ -37,11 +37,11 @@ describe.each([
 ])("on %s", (name, queries) => {
   test.for(queries)("$sql", (query) => expectJudged(runners[name], query, answers[libraryQueries.indexOf(query)]));
 
-  // PostgreSQL draws two values here.
-  test("random has one value in BETWEEN", async () => {
+  // One draw is never in this range. Two are in 16% of the rows, give or take 0.1.
+  test("random draws twice in BETWEEN, as in PostgreSQL", async () => {
     const { rows } = await runners[name](
-      "select count(*) from edges a, edges b, edges c where random() between 0.6 and 0.4",
+      "select count(*) from generate_series(1, 100000) where random() between 0.6 and 0.4",
     );
-    expect(rows).toEqual([[0n]]);
+    expect(Number(rows[0][0]) / 100_000).toBeCloseTo(0.16, 1);
   });
 });

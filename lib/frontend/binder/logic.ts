@@ -95,8 +95,8 @@ export function nullTest(operand: Operand, isNull: boolean): Expr {
 }
 
 /** Not Substrait's `between`, which is NULL if a bound is NULL, even when the other bound decides the answer. */
-export const between = (value: Operand, low: Operand, high: Operand): Expr =>
-  connect("and", [compare(">=", value, low), compare("<=", value, high)]);
+export const between = (value: Operand, low: Operand, high: Operand, valueAgain: Operand = value): Expr =>
+  connect("and", [compare(">=", value, low), compare("<=", valueAgain, high)]);
 
 export function inList(value: Operand, items: readonly Operand[]): Expr {
   const oneByOne = (): Expr =>

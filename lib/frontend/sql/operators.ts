@@ -1,4 +1,5 @@
 import type { A_Expr, Node } from "libpg-query";
+import { hasVolatileCall } from "../../plan/effects.js";
 import type { Expr } from "../../plan/expr.js";
 import { againstArray } from "../binder/arrays.js";
 import {
@@ -73,10 +74,20 @@ function bindAgainstArray(operator: string, { kind, lexpr, rexpr }: A_Expr, scop
   return againstArray(bind(lexpr, scope), bind(rexpr, scope), { operator, quantifier, apply });
 }
 
+type Use = () => Operand;
+
+/** PostgreSQL computes an operand of BETWEEN for each comparison, so `random()` draws anew in each. */
+function eachUse(node: Node | undefined, scope: Scope): Use {
+  const first = bind(node, scope);
+  if (first.kind === "untyped" || !hasVolatileCall(first)) return () => first;
+  const unused = [first];
+  return () => unused.pop() ?? bind(node, scope);
+}
+
 function bindBetween({ kind = "AEXPR_BETWEEN", lexpr, rexpr }: A_Expr, scope: Scope): Expr {
-  const [value, low, high] = [lexpr, ...itemsOf(rexpr)].map((node) => bind(node, scope)) as [Operand, Operand, Operand];
-  const upwards = between(value, low, high);
-  const within = kind.endsWith("_SYM") ? connect("or", [upwards, between(value, high, low)]) : upwards;
+  const [value, low, high] = [lexpr, ...itemsOf(rexpr)].map((node) => eachUse(node, scope)) as [Use, Use, Use];
+  const inRange = (from: Use, to: Use): Expr => between(value(), from(), to(), value());
+  const within = kind.endsWith("_SYM") ? connect("or", [inRange(low, high), inRange(high, low)]) : inRange(low, high);
   return kind.includes("_NOT_") ? not(within) : within;
 }
 
