@@ -1,6 +1,15 @@
 // Splits the main thread's work into time slices, so that sockets and health probes are served in between.
 
-const SLICE_MS = 10;
+const SLICE_MS = 2;
+/** While connections arrive, steps run in only one of so many passes. */
+const PASSES_IN_A_RUSH = 8;
+
+let connections = 0;
+
+/** Node accepts one connection in a pass, so a probe waits a pass for each that came before it. This shortens those. */
+export function noteConnection(): void {
+  connections++;
+}
 
 /** Gives nothing if the step may run at once. */
 type Turn = () => Promise<void> | undefined;
@@ -10,14 +19,20 @@ function turns(stepsPerPass: number): Turn {
   /** When this pass first let a step run. */
   let sliceStart: number | undefined;
   let steps = 0;
+  let seenConnections = connections;
+  let rushedPasses = 0;
   const waiting: (() => void)[] = [];
 
   const takeStep = (): boolean => {
     if (sliceStart === undefined) {
       sliceStart = performance.now();
+      rushedPasses = seenConnections === connections ? 0 : (rushedPasses + 1) % PASSES_IN_A_RUSH;
+      seenConnections = connections;
       steps = 0;
       setImmediate(endSlice);
-    } else if (steps >= stepsPerPass || performance.now() - sliceStart > SLICE_MS) return false;
+    }
+    if (rushedPasses > 0 || steps >= stepsPerPass) return false;
+    if (steps > 0 && performance.now() - sliceStart > SLICE_MS) return false;
     steps++;
     return true;
   };

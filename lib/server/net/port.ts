@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { AddressInfo, Server, Socket } from "node:net";
 import { FerryError, quoted } from "../../base/error.js";
+import { noteConnection } from "../../base/event-loop.js";
 
 /** A port that is being listened on. */
 export interface Port {
@@ -20,6 +21,7 @@ export interface PortOptions {
 export async function listenOn(server: Server, options: PortOptions): Promise<Port> {
   const sockets = new Set<Socket>();
   server.on("connection", (socket) => {
+    noteConnection();
     sockets.add(socket);
     socket.once("close", () => sockets.delete(socket));
   });
