@@ -59,8 +59,7 @@ const errorFromStatus: Peer["errorFromStatus"] = ({ code, details }, address) =>
   });
 };
 
-/** gRPC's own servers drop a connection that pings more often than every five minutes. */
-export const FLIGHT_SQL_PEER: Peer = { errorFromStatus, unreachable, keepaliveMs: 330_000 };
+export const FLIGHT_SQL_PEER: Peer = { errorFromStatus, unreachable };
 
 export const misanswered = (problem: string): Misanswered =>
   new Misanswered({

@@ -2,17 +2,18 @@ import { isIP } from "node:net";
 import type { DescMethod } from "@bufbuild/protobuf";
 import type * as Grpc from "@grpc/grpc-js";
 import { FerryError } from "../base/error.js";
+import { shareEventLoop } from "../base/event-loop.js";
 import { traceHeaders } from "../telemetry/propagation.js";
 import { methodName } from "../telemetry/rpc.js";
 import { abortable, canceled, deadlineExceeded, ENDED, MAX_TIMER_MS, onAbort, orAbort } from "../transport/abort.js";
 import { CALLER_HEADER, encodeCaller } from "../transport/caller.js";
-import { MessageReader } from "../transport/message-reader.js";
 import { joiner, type Outgoing } from "../transport/outgoing.js";
 import type { CallOptions } from "../transport/service.js";
 import { encodeShare, SHARE_HEADER } from "../transport/share.js";
 import { asBuffer, MAX_MESSAGE_BYTES, STREAM_WINDOW_BYTES } from "../transport/sizes.js";
 import { type Address, parseAddress } from "./address.js";
 import { errorFromStatus, unreachable } from "./errors.js";
+import { Liveness } from "./liveness.js";
 import { ReadAhead } from "./read-ahead.js";
 
 /** PEM text: the authority to trust in place of the usual ones, and a client certificate with its key. */
@@ -33,6 +34,8 @@ export interface ConnectOptions {
   readonly maxMessageBytes?: number | undefined;
   /** How long a call waits for a connection. 10 seconds unless given. */
   readonly connectTimeoutMs?: number | undefined;
+  /** How often running calls check that the server still answers, which may take a third as long. 60 seconds unless given. */
+  readonly livenessMs?: number | undefined;
   /**
    * How long to keep retrying a call after its first failure, where that is safe. 0 turns retries off. The default is
    * 10 seconds, but a client that has never reached a server tries each address once.
@@ -47,11 +50,9 @@ export const isToken = (text: string): boolean => /^[!-~]+$/.test(text);
 export interface Peer {
   readonly errorFromStatus: (status: Grpc.ServiceError, address: Address) => FerryError;
   readonly unreachable: (address: Address, why: string) => FerryError;
-  /** How often to ping during a call, to find a peer that vanished. */
-  readonly keepaliveMs: number;
 }
 
-const FERRY: Peer = { errorFromStatus, unreachable, keepaliveMs: 60_000 };
+const FERRY: Peer = { errorFromStatus, unreachable };
 
 export interface ChannelCallOptions extends CallOptions {
   /** The whole header, in place of the channel's token. */
@@ -69,6 +70,7 @@ export class Channel {
   readonly #options: ConnectOptions;
   readonly #peer: Peer;
   readonly #running = new Set<AbortController>();
+  readonly #liveness: Liveness;
   #client: Grpc.Client | undefined;
   #tls: ClientTls | undefined;
   #closed = false;
@@ -80,6 +82,9 @@ export class Channel {
     this.maxMessageBytes = options.maxMessageBytes ?? MAX_MESSAGE_BYTES;
     this.#options = options;
     this.#peer = peer;
+    const busyClient = (): Grpc.Client | undefined =>
+      this.#running.size > 0 && !this.#closed ? this.#client : undefined;
+    this.#liveness = new Liveness(options.livenessMs ?? 60_000, busyClient, (ms) => this.#giveUp(ms));
   }
 
   /** Makes a unary or streaming call: on the wire all are bidirectional. Ending the iteration early cancels it. */
@@ -97,6 +102,7 @@ export class Channel {
     const timer = deadline === undefined ? undefined : setTimeout(() => call.abort(deadlineExceeded()), timeout);
     const stopListening = onAbort(options.signal, (reason) => call.abort(reason));
     this.#running.add(call);
+    this.#liveness.watch();
     try {
       // Loaded late, so that a program that only encodes plans or runs them in process starts faster.
       const grpc = await import("@grpc/grpc-js");
@@ -110,8 +116,8 @@ export class Channel {
       if (bearer !== undefined) metadata.set("authorization", `Bearer ${bearer}`);
       if (options.authorization) metadata.set("authorization", options.authorization);
       const path = `/${methodName(method)}`;
-      const readAhead = new ReadAhead();
-      const interceptors = [readAhead.interceptor(grpc)];
+      const received = new ReadAhead(call.signal);
+      const interceptors = [received.interceptor(grpc)];
       const stream = await this.#open(grpc, call, (client) =>
         client.makeBidiStreamRequest(path, asBuffer, (bytes) => bytes, metadata, { deadline, interceptors }),
       );
@@ -120,9 +126,10 @@ export class Channel {
       if (onMetadata) stream.on("metadata", onMetadata).on("status", (status) => onMetadata(status.metadata));
       onAbort(call.signal, () => stream.cancel());
       send(requests, stream, call.signal).catch((error: unknown) => call.abort(error));
-      const received = new MessageReader(stream, call.signal);
+      received.follow(stream);
       for (let message = await received.next(); message; message = await received.next()) {
-        readAhead.taken();
+        // A negotiator works on each answer, and one pass may bring those of all its calls.
+        await shareEventLoop();
         yield message;
       }
     } finally {
@@ -138,6 +145,17 @@ export class Channel {
     this.#closed = true;
     for (const call of this.#running) call.abort(canceled("the client was closed during the call"));
     this.#client?.close();
+  }
+
+  #giveUp(waitedMs: number): void {
+    const error = new FerryError({
+      code: "unavailable",
+      problem: `the server at ${this.address.authority} stopped answering (a check got no answer in ${waitedMs} ms)`,
+      remedy: "discard the batches received and call again",
+    });
+    for (const call of this.#running) call.abort(error);
+    this.#client?.close();
+    this.#client = undefined;
   }
 
   async #token(): Promise<string | undefined> {
@@ -199,7 +217,6 @@ export class Channel {
       ...(this.address.secure && { "grpc.ssl_target_name_override": isIP(name) ? "address.invalid" : name }),
       "grpc.max_receive_message_length": this.maxMessageBytes,
       "grpc-node.flow_control_window": STREAM_WINDOW_BYTES,
-      "grpc.keepalive_time_ms": this.#peer.keepaliveMs,
       "grpc.use_local_subchannel_pool": 1,
       "grpc.service_config_disable_resolution": 1,
       "grpc.enable_channelz": 0,

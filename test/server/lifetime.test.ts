@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { runPlan } from "../../lib/client/index.js";
 import { NotStarted } from "../../lib/transport/service.js";
-import { batch, header, ipcOf, SCHEMA, serve, serviceOf, summary, valuesOf } from "./fakes.js";
+import { batch, header, ipcOf, request, SCHEMA, serve, serviceOf, summary, valuesOf } from "./fakes.js";
 import { eventually, gated, metricsOf, openStream, outcomeOf, sessionOf, TRANSPORTS } from "./guarded.js";
 import { envelope } from "./peers.js";
 
@@ -21,6 +21,21 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
     expect(code).toBe(0);
     started[0].finish();
     expect((await running).summary.rows).toBe(1n);
+  });
+
+  test.each([
+    ["small", 30, 1],
+    ["large", 6, 20_000],
+  ])("%s batches that are read after their connection was retired are all there", async (_, count, rows) => {
+    const batches = Array(count).fill(batch("result", ipcOf(new Float64Array(rows)).subarray(SCHEMA.length, -8)));
+    async function* execute() {
+      yield* [header(["result"]), batch("result", SCHEMA), ...batches, summary(count * rows)];
+    }
+    const server = await serve(serviceOf({ execute }), { maxConnectionAgeMs: 20 });
+    const events = server[transport].execute(request());
+    let last;
+    for await (last of events) await sleep(150 / count);
+    expect(last.value.rows).toBe(BigInt(count * rows));
   });
 
   test("the drain runs what was queued, and marks as unstarted only what it refused", async () => {
