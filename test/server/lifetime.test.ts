@@ -38,6 +38,17 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
     expect(last.value.rows).toBe(BigInt(count * rows));
   });
 
+  test("callers that vanish before their turn are logged as cancelled", async () => {
+    const server = await serve(gated().service, { auth: () => ({ name: "anyone" }) });
+    const session = sessionOf(server, transport);
+    await once(session, "remoteSettings");
+    for (let i = 0; i < 200; i++) openStream(session, transport);
+    await new Promise((resolve) => session.ping(resolve));
+    session.destroy();
+    await eventually(() => expect(server.log.length).toBeGreaterThan(150));
+    expect(server.log.filter(({ code }) => code === "internal")).toEqual([]);
+  });
+
   test("the drain runs what was queued, and marks as unstarted only what it refused", async () => {
     const { service, started } = gated();
     const server = await serve(service, { maxQueries: 1, drainMs: 120_000 });

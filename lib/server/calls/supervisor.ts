@@ -10,7 +10,7 @@ import type { HostCheck } from "../net/host-names.js";
 import type { Admission, Release } from "./admission/admission.js";
 import { graceMs } from "./admission/give-way.js";
 import { shareOf } from "./admission/occupant.js";
-import { Undelivered } from "./admission/undelivered.js";
+import { answerOf, Undelivered } from "./admission/undelivered.js";
 import { type CallFacts, type CallHost, ServerCall } from "./call.js";
 import type { Limits } from "./limits.js";
 
@@ -76,7 +76,7 @@ export class Calls implements CallHost {
       this.#running.delete(call);
       if (carrier) this.#undelivered.add(carrier, call.signal.aborted);
     };
-    if (carrier) ("response" in carrier ? carrier.response : carrier).once("close", () => call.callerLeftInTurn());
+    if (carrier) answerOf(carrier).once("close", () => call.callerLeftInTurn());
     this.#running.set(call, undefined);
     this.track(call.ended.then(forget));
     return call;
@@ -88,6 +88,9 @@ export class Calls implements CallHost {
     try {
       if (this.#refusing) throw new NotStarted(SHUTTING_DOWN);
       await paceBurst();
+      // The socket of a caller that has left meanwhile can no longer be asked who it is.
+      if (facts.carrier && answerOf(facts.carrier).destroyed) call.callerLeft();
+      if (call.isOver) return call;
       // Authenticate first, so that an unknown caller cannot cause evictions.
       const known = await this.#authenticate(call.facts);
       call.caller = narrowCaller(known, call.facts.headers[CALLER_HEADER]);

@@ -5,6 +5,9 @@ import { constants, type Http2Stream } from "node:http2";
 /** What a call travels on: an HTTP/2 stream, or an exchange of HTTP/1.1. */
 export type Carrier = Http2Stream | { readonly request: IncomingMessage; readonly response: ServerResponse };
 
+export const answerOf = (carrier: Carrier): Http2Stream | ServerResponse =>
+  "response" in carrier ? carrier.response : carrier;
+
 const MAX_BYTES = 128 * 2 ** 20;
 /** What a stream costs beside its unsent bytes. */
 const STREAM_BYTES = 64 * 1024;
@@ -46,8 +49,7 @@ export class Undelivered {
   }
 }
 
-const bytesOf = (carrier: Carrier): number =>
-  STREAM_BYTES + ("request" in carrier ? carrier.response : carrier).writableLength;
+const bytesOf = (carrier: Carrier): number => STREAM_BYTES + answerOf(carrier).writableLength;
 
 /** gRPC clients report this code as `resource_exhausted`. With another, they would take the server to be down. */
 function reset(carrier: Carrier): void {
