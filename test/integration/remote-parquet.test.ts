@@ -7,23 +7,17 @@ import { LOG_NAMES } from "../../connectors/duckdb/catalog/table-logs.js";
 import { connect } from "../../lib/client/index.js";
 import { sqlRows } from "../duckdb/counted-work.js";
 import { DeltaTable, logName, metadata, protocol, remove, vectorFile, withVector } from "../duckdb/delta-tables.js";
-import { startSeaweed } from "../duckdb/seaweed.js";
+import { httpfsFlag, s3Environment, startSeaweed } from "../duckdb/seaweed.js";
 import { writeParquet } from "../duckdb/support.js";
-import { peerHome } from "../peers/processes.js";
 import { expectAnswer, runWhole } from "../support/answers.js";
 import { startCollector } from "../support/collector.js";
 import { corpusCases, corpusDir, hasCorpus } from "../support/corpus.js";
 import { call, field, filter, lit, plan, read, schema, sort, sortKey } from "../support/plans.js";
-import { ferry, projectDir, startExecutor, tempFolder } from "../support/processes.js";
+import { ferry, startExecutor, tempFolder } from "../support/processes.js";
 import { startRelay } from "../support/relay.js";
 
 const [KEY_ID, SECRET, TOKEN] = ["FERRYTESTKEYID", "it's/a+secret", "a-bearer-token"];
-const home = peerHome("TEST_S3_HOME");
-const HTTPFS = ["--httpfs", join(home, "duckdb/extensions/v1.5.1/linux_amd64/httpfs.duckdb_extension")];
-const OLD_DUCKDB = {
-  NODE_OPTIONS: `--import ${join(projectDir, "test/duckdb/old-duckdb.mjs")}`,
-  LD_LIBRARY_PATH: join(home, "lib"),
-};
+const HTTPFS = httpfsFlag();
 
 let store;
 beforeAll(async () => {
@@ -37,12 +31,7 @@ async function upload(key, select) {
   await store.put(key, readFileSync(file));
 }
 
-function environment(endpoint, more) {
-  const ambient = Object.keys(process.env).filter((name) => /^AWS_|_proxy$/i.test(name));
-  const keys = { AWS_ENDPOINT_URL: endpoint, AWS_ACCESS_KEY_ID: KEY_ID, AWS_SECRET_ACCESS_KEY: SECRET };
-  const cleared = Object.fromEntries(ambient.map((name) => [name, undefined]));
-  return { ...cleared, HOME: tempFolder(), ...OLD_DUCKDB, ...keys, ...more };
-}
+const environment = (endpoint, more) => ({ ...s3Environment(endpoint, KEY_ID, SECRET), ...more });
 
 async function serve(args, { endpoint = store.s3, env = {} } = {}) {
   const executor = await startExecutor([...HTTPFS, "--log-level", "debug", ...args], {
