@@ -1,11 +1,11 @@
 import { create } from "@bufbuild/protobuf";
 import { widthOf } from "../lib/base/width.js";
 import { SECTIONS } from "../lib/capabilities/dialect.js";
+import { differences, type Row } from "../lib/capabilities/differences.js";
 import { readSide, type Side } from "../lib/capabilities/side.js";
-import { rangesText } from "../lib/capabilities/wire-support.js";
-import { type Capabilities, CapabilitiesSchema, LimitsSchema } from "../lib/gen/ferry/v1/capabilities_pb.js";
-import type { Agreement, Gap } from "../lib/gen/ferry/v1/negotiator_pb.js";
-import { counted, grouped, type Paint, printable } from "./terminal.js";
+import { type Capabilities, CapabilitiesSchema } from "../lib/gen/ferry/v1/capabilities_pb.js";
+import type { Agreement } from "../lib/gen/ferry/v1/negotiator_pb.js";
+import { counted, type Paint, printable } from "./terminal.js";
 
 /** A longer cell is wrapped. */
 const CELL_WIDTH = 44;
@@ -14,8 +14,6 @@ export interface NamedSide {
   readonly name: string;
   readonly capabilities: Capabilities;
 }
-
-type Row = readonly [what: string, left: string, right: string];
 
 const commonOf = ({ common = create(CapabilitiesSchema) }: Agreement): Side => readSide(common, "the agreement");
 
@@ -50,37 +48,6 @@ export function agreementLines(agreement: Agreement): string[] {
   ];
 }
 
-/** One row a name, with what only the left side has and what only the right side has. A function's signatures share one. */
-function gapRows(section: string, sides: readonly [readonly Gap[], readonly Gap[]]): Row[] {
-  const rows = new Map<string, [string[], string[]]>();
-  for (const [side, gaps] of sides.entries()) {
-    for (const { name, extension, parts } of gaps.filter((gap) => gap.section === section)) {
-      const [base = "", signature] = section.endsWith("functions") ? name.split(":") : [name];
-      const what = extension ? `${base} (${extension.replace(/^extension:io\.substrait:functions_/, "")})` : base;
-      const row = rows.get(what) ?? [[], []];
-      rows.set(what, row);
-      const whole = signature === undefined ? "yes" : signature || "()";
-      const partly = `${signature === undefined ? "" : `${whole} `}with ${parts.join("; ")}`;
-      row[side as 0 | 1].push(parts.length === 0 ? whole : partly);
-    }
-  }
-  const cell = (items: string[]): string => items.join(", ") || "-";
-  return [...rows].sort(([a], [b]) => (a < b ? -1 : 1)).map(([what, [left, right]]) => [what, cell(left), cell(right)]);
-}
-
-function settingRows(left: Side, right: Side): Row[] {
-  const row = (what: string, value: (side: Side) => string | undefined): Row[] =>
-    value(left) === value(right) ? [] : [[what, value(left) ?? "not declared", value(right) ?? "not declared"]];
-  const limit = (name: string) => (side: Side) => {
-    const value: number | bigint | undefined = Reflect.get(side.limits ?? {}, name);
-    return value ? grouped(value) : undefined;
-  };
-  return [
-    ...row("releases", ({ releases }) => releases && rangesText(releases)),
-    ...LimitsSchema.fields.flatMap(({ name, localName }) => row(name, limit(localName))),
-  ];
-}
-
 function wrap(text: string): string[] {
   const lines = [""];
   for (const word of printable(text).split(" ")) {
@@ -94,13 +61,7 @@ function wrap(text: string): string[] {
 /** Two sides next to each other: what they share as counts, and each thing in which they differ. */
 export function diffText(left: NamedSide, right: NamedSide, agreement: Agreement, paint: Paint): string {
   const sides = [left, right].map(({ name, capabilities }) => readSide(capabilities, name)) as [Side, Side];
-  const groups = [
-    ["wire and limits", settingRows(...sides)] as const,
-    ...SECTIONS.map(
-      (section) =>
-        [section.replace("_", " "), gapRows(section, [agreement.consumerLacks, agreement.producerLacks])] as const,
-    ),
-  ].filter(([, rows]) => rows.length > 0);
+  const groups = differences(sides, [agreement.consumerLacks, agreement.producerLacks]);
   const heading: Row = ["", `only ${left.name}`, `only ${right.name}`];
   const all = [heading, ...groups.flatMap(([, rows]) => rows)];
   const widths = [0, 1].map((i) => Math.max(...all.flatMap((row) => wrap(row[i] ?? "").map((line) => widthOf(line)))));

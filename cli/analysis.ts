@@ -3,6 +3,7 @@
 import { type FerryError, quoted } from "../lib/base/error.js";
 import { Unfinished } from "../lib/client/finish.js";
 import type { ExplainResponse, PlanNode } from "../lib/gen/ferry/v1/executor_pb.js";
+import { isChange } from "../lib/planner/explain/explain.js";
 import { type Analysis, measures, rounded } from "../lib/server/statements/measures.js";
 import { collectSpans } from "../lib/telemetry/collect.js";
 import { type Amount, Meter } from "../lib/transport/meter.js";
@@ -11,10 +12,8 @@ import type { Call } from "./call.js";
 import { UsageError } from "./failure.js";
 import { wholeResult } from "./finish.js";
 
-const CHANGES = ["Write", "Update", "DDL"];
-
 export function refuseWrites(nodes: readonly PlanNode[]): void {
-  const write = nodes.find(({ operator }) => CHANGES.includes(operator));
+  const write = nodes.find(isChange);
   if (write === undefined) return;
   throw new UsageError(
     `--analyze runs the plan, and this one changes data: ${quoted(`${write.operator} ${write.detail}`)}`,

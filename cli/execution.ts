@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { create } from "@bufbuild/protobuf";
 import { quoted } from "../lib/base/error.js";
 import { peekHeader } from "../lib/client/events.js";
+import { PLAN_FILE } from "../lib/client/residual-files.js";
 import { BatchSchema, HeaderSchema } from "../lib/gen/ferry/v1/executor_pb.js";
 import type { ExecuteEvent } from "../lib/transport/service.js";
 import { checkShape } from "../lib/transport/shape.js";
@@ -11,7 +12,7 @@ import type { Call } from "./call.js";
 import { cutNote, type FirstAnswer, wholeResult } from "./finish.js";
 import { writeOutput } from "./output.js";
 import { type ResultOptions, writeResults } from "./results.js";
-import { PLAN_FILE, saveResidual } from "./saved-residual.js";
+import { saveResidual } from "./saved-residual.js";
 
 export interface Printing extends Omit<ResultOptions, "signal"> {
   readonly file: string;

@@ -1,17 +1,14 @@
-// A residual as a folder: the plan, a note on it, and an Arrow file for each fragment, which --data serves by its name.
+// A residual as a folder.
 import { rmSync } from "node:fs";
 import { appendFile, mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { bug, quoted } from "../lib/base/error.js";
 import { decodeSavedText } from "../lib/base/saved-text.js";
-import type { EncodedPlan, Header, Summary } from "../lib/gen/ferry/v1/executor_pb.js";
+import { fragmentFile, NOTE_FILE, PLAN_FILE, residualNote } from "../lib/client/residual-files.js";
+import type { Header, Summary } from "../lib/gen/ferry/v1/executor_pb.js";
 import type { ExecuteEvent } from "../lib/transport/service.js";
 import { systemCause, UsageError } from "./failure.js";
 import { writeFailure } from "./output.js";
-
-// Neither name has a table file's extension, so --data does not read them as tables.
-export const PLAN_FILE = "residual.substrait";
-const NOTE_FILE = "residual.info";
 
 /** Call this before running. An existing file would be overwritten, or mistaken for a fragment. */
 export async function checkResidualFolder(folder: string): Promise<void> {
@@ -25,14 +22,11 @@ export async function checkResidualFolder(folder: string): Promise<void> {
 /** Writes everything or nothing. The plan is written last, so even a killed process leaves no plan without its rows. */
 export async function saveResidual(
   folder: string,
-  { residual, fragments, reasons }: Header,
+  header: Header,
   events: AsyncIterable<ExecuteEvent>,
 ): Promise<Summary> {
-  const { encoding, wireProfile } = residual as EncodedPlan;
-  // The names come from a server, and must not lead out of the folder.
-  const odd = fragments.find(({ name }) => !/^\w[\w:-]*$/.test(name));
-  if (odd) throw bug(`the fragment name ${quoted(odd.name)} cannot name a file`);
-  const fileOf = (fragment: string): string => join(folder, `${fragment}.arrows`);
+  const fileOf = (fragment: string): string => join(folder, fragmentFile(fragment));
+  const fragmentFiles = header.fragments.map(({ name }) => fileOf(name));
   const note = join(folder, NOTE_FILE);
   const plan = join(folder, PLAN_FILE);
   const fail = (error: unknown): never => {
@@ -40,16 +34,15 @@ export async function saveResidual(
   };
   const made = await mkdir(folder, { recursive: true }).catch(fail);
   const undo = (): void => {
-    const files = [plan, note, ...fragments.map(({ name }) => fileOf(name))];
+    const files = [plan, note, ...fragmentFiles];
     for (const path of made ? [made] : files) rmSync(path, { recursive: true, force: true });
   };
   process.once("exit", undo);
   for await (const event of events) {
     if (event.case === "batch") await appendFile(fileOf(event.value.fragment), event.value.arrowIpc).catch(fail);
     if (event.case !== "summary") continue;
-    const facts = { wireProfile, reasons: reasons.map(({ path, code, message }) => ({ path, code, message })) };
-    await writeFile(note, `${JSON.stringify(facts, undefined, 2)}\n`).catch(fail);
-    await writeFile(plan, encoding.value ?? "").catch(fail);
+    await writeFile(note, residualNote(header)).catch(fail);
+    await writeFile(plan, header.residual?.encoding.value ?? "").catch(fail);
     process.off("exit", undo);
     return event.value;
   }

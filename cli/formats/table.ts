@@ -1,10 +1,10 @@
 import type { Value } from "../../lib/arrow/values.js";
 import { padding, shorten, widthOf } from "../../lib/base/width.js";
+import { mapRows, rowBatches } from "../../lib/client/formats/batches.js";
+import { textSpeller } from "../../lib/client/formats/value-text.js";
 import { type Field, isHeldAsText, isNumeric, type Type } from "../../lib/plan/types.js";
 import type { Output } from "../output.js";
 import { counted, grouped, printable } from "../terminal.js";
-import { mapRows, rowBatches } from "./batches.js";
-import { textSpeller } from "./value-text.js";
 
 // A wider value is cut on a terminal. Elsewhere it is kept whole, and pushes only its own line to the right.
 const MAX_WIDTH = 80;

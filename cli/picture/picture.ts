@@ -2,10 +2,10 @@
 
 import { wrap } from "../../lib/base/width.js";
 import type { ExplainResponse, PlanNode } from "../../lib/gen/ferry/v1/executor_pb.js";
+import { type Card, cardsOf } from "../../lib/planner/explain/cards.js";
 import { analysisSentence, verdictOf } from "../../lib/server/statements/explanation-text.js";
 import type { Analysis } from "../../lib/server/statements/measures.js";
 import { about, counted, sized, timed } from "../terminal.js";
-import { type Card, cardsOf } from "./cards.js";
 import { type Branch, laidOut } from "./layout.js";
 import { cardShape, labelShape, nameText } from "./shapes.js";
 import { CELL, element, LINE, NEUTRAL_COLOUR, RESIDUAL_COLOUR, SOURCE_COLOURS, STYLE, text, tooltip } from "./svg.js";

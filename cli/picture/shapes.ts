@@ -3,8 +3,8 @@
 import type { Reason } from "../../lib/base/error.js";
 import { shorten, wrap } from "../../lib/base/width.js";
 import type { PlanNode } from "../../lib/gen/ferry/v1/executor_pb.js";
+import type { Card, Fold } from "../../lib/planner/explain/cards.js";
 import { about, counted, printable } from "../terminal.js";
-import type { Card, Fold } from "./cards.js";
 import { CELL, element, LINE, pixels, type Shape, text, tooltip } from "./svg.js";
 
 const PAD = 12;

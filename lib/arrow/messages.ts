@@ -2,7 +2,7 @@ import { Message } from "apache-arrow/fb/message";
 import { MessageHeader } from "apache-arrow/fb/message-header";
 import { RecordBatch } from "apache-arrow/fb/record-batch";
 import { ByteBuffer } from "flatbuffers";
-import { unpinned } from "../base/memory.js";
+import { unpinned } from "../base/reservation.js";
 import { dataView } from "./column.js";
 import { batchTooLarge, damaged } from "./errors.js";
 

@@ -1,15 +1,6 @@
 import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { FerryError, quoted } from "./error.js";
-
-/** UTF-8, or UTF-16 if a byte order mark at the start of the text says so. */
-export function savedEncoding(start: Uint8Array): string {
-  // Loaded only here, since most commands read no text file and it takes 20 ms.
-  const { getBOMEncoding }: typeof import("@exodus/bytes/encoding-lite.js") = createRequire(import.meta.url)(
-    "@exodus/bytes/encoding-lite.js",
-  );
-  return getBOMEncoding(start) ?? "utf-8";
-}
+import { savedEncoding } from "./saved-encoding.js";
 
 /** Bytes that are not valid in their encoding are refused, since a guess could change a literal. */
 export function decodeSavedText(bytes: Uint8Array, what: string): string {

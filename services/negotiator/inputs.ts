@@ -8,7 +8,8 @@ import { allocateMessage, MessageSplitter, parseMetadata, rowCount } from "../..
 import { ArrowReader } from "../../lib/arrow/reader.js";
 import { FerryError, quoted } from "../../lib/base/error.js";
 import { shareEventLoop } from "../../lib/base/event-loop.js";
-import { type CallMemory, MEMORY, Reservation, unpinned } from "../../lib/base/memory.js";
+import { type CallMemory, MEMORY } from "../../lib/base/memory.js";
+import { Reservation, unpinned } from "../../lib/base/reservation.js";
 import { type Input, InputSchema } from "../../lib/gen/ferry/v1/executor_pb.js";
 import type { TableInfo } from "../../lib/plan/table.js";
 import { inTable } from "../../lib/transport/flight-data.js";

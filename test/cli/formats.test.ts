@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { writeCsv } from "../../cli/formats/csv.js";
-import { writeJson } from "../../cli/formats/json.js";
 import { writeTable } from "../../cli/formats/table.js";
 import { plain } from "../../cli/terminal.js";
 import { openDuckDb } from "../../connectors/duckdb/driver.js";
 import { writeParquet } from "../../connectors/duckdb/parquet-output.js";
 import { storageType } from "../../connectors/duckdb/storage.js";
+import { writeCsv } from "../../lib/client/formats/csv.js";
+import { writeJson } from "../../lib/client/formats/json.js";
 import { parquetNames } from "../../lib/client/unique-names.js";
 import { decimalType, simpleType } from "../../lib/plan/types.js";
 import { tempFolder } from "../support/processes.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isFormula } from "../../cli/formats/formulas.js";
+import { isFormula } from "../../lib/base/formulas.js";
 import { ferry } from "../support/processes.js";
 
 test.each([

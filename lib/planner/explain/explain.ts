@@ -118,6 +118,10 @@ export function explainSplit({ roots, complete }: Split, reasons: Reasons, table
   });
 }
 
+/** Whether the node changes data when it runs. */
+export const isChange = ({ operator }: Pick<ExplainedNode, "operator">): boolean =>
+  ["Write", "Update", "DDL"].includes(operator);
+
 /** The error for a caller that set `require_complete` on a plan that leaves a residual. */
 export function incompleteError(reasons: readonly Reason[]): FerryError {
   const [first] = reasons;

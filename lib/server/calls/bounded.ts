@@ -1,6 +1,6 @@
 import { toBinary } from "@bufbuild/protobuf";
 import { FerryError } from "../../base/error.js";
-import { Reservation } from "../../base/memory.js";
+import { Reservation } from "../../base/reservation.js";
 import {
   type ExecuteRequest,
   type Header,

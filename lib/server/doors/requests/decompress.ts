@@ -1,7 +1,7 @@
 // Decompresses a message, and reserves memory for each chunk before keeping it.
 import * as zlib from "node:zlib";
 import { FerryError, quoted } from "../../../base/error.js";
-import type { Reservation } from "../../../base/memory.js";
+import type { Reservation } from "../../../base/reservation.js";
 import { messageTooLarge } from "./too-large.js";
 
 interface Codec {

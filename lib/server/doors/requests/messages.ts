@@ -2,7 +2,8 @@
 
 import { FerryError } from "../../../base/error.js";
 import { shareEventLoop } from "../../../base/event-loop.js";
-import { type CallMemory, Reservation } from "../../../base/memory.js";
+import type { CallMemory } from "../../../base/memory.js";
+import { Reservation } from "../../../base/reservation.js";
 import { decompress } from "./decompress.js";
 import { messageTooLarge } from "./too-large.js";
 

@@ -1,7 +1,7 @@
-import type { Value } from "../../lib/arrow/values.js";
-import { uniqueNames } from "../../lib/client/unique-names.js";
-import type { Type } from "../../lib/plan/types.js";
-import { printable } from "../terminal.js";
+import type { Value } from "../../arrow/values.js";
+import { printable } from "../../base/display.js";
+import type { Type } from "../../plan/types.js";
+import { uniqueNames } from "../unique-names.js";
 
 export type Spell = (value: Value) => string;
 

@@ -1,9 +1,8 @@
-import type { Output } from "../output.js";
-import { mapRows, rowBatches } from "./batches.js";
+import { mapRows, rowBatches, type TextOutput } from "./batches.js";
 import { objectSpeller } from "./value-text.js";
 
 /** An array of objects, one a line. A failed result lacks the closing bracket, so it cannot pass for a whole one. */
-export async function writeJson(pieces: AsyncIterable<Uint8Array>, output: Output): Promise<void> {
+export async function writeJson(pieces: AsyncIterable<Uint8Array>, output: TextOutput): Promise<void> {
   let started = false;
   for await (const batch of rowBatches(pieces)) {
     if (batch.length === 0) continue;

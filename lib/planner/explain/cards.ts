@@ -1,6 +1,6 @@
 // A plan as a tree of cards. A card is a run of relations that feed each other in one place. What would not be
 // readable is folded into a count, so a picture stays bounded whatever the plan.
-import type { PlanNode } from "../../lib/gen/ferry/v1/executor_pb.js";
+import type { PlanNode } from "../../gen/ferry/v1/executor_pb.js";
 
 const MAX_CARDS = 120;
 const MAX_INPUTS = 10;

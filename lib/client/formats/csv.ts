@@ -1,8 +1,7 @@
-import type { Value } from "../../lib/arrow/values.js";
-import type { Output } from "../output.js";
-import { printable } from "../terminal.js";
-import { mapRows, rowBatches } from "./batches.js";
-import { isFormula } from "./formulas.js";
+import type { Value } from "../../arrow/values.js";
+import { printable } from "../../base/display.js";
+import { isFormula } from "../../base/formulas.js";
+import { mapRows, rowBatches, type TextOutput } from "./batches.js";
 import { textSpeller } from "./value-text.js";
 
 export interface CsvOptions {
@@ -15,7 +14,7 @@ export interface CsvOptions {
 /** A header, then the rows. As in PostgreSQL, NULL is nothing and the empty string is `""`. */
 export async function writeCsv(
   pieces: AsyncIterable<Uint8Array>,
-  output: Output,
+  output: TextOutput,
   { verbatim = false, onFormula }: CsvOptions = {},
 ): Promise<void> {
   const inert = (text: string): string => {
