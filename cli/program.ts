@@ -7,6 +7,7 @@ import { addDemo } from "./commands/demo.js";
 import { addExecutor } from "./commands/executor.js";
 import { addExplain } from "./commands/explain.js";
 import { addNegotiator } from "./commands/negotiator.js";
+import { addCancel, addQueries, addStatus, addTables } from "./commands/operating.js";
 import { addProbe } from "./commands/probe.js";
 import { addRun } from "./commands/run.js";
 import { addSql } from "./commands/sql.js";
@@ -24,6 +25,10 @@ const COMMANDS = [
   addRun,
   addSql,
   addExplain,
+  addTables,
+  addStatus,
+  addQueries,
+  addCancel,
   addCapabilities,
   addConvert,
   addValidate,

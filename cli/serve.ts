@@ -81,8 +81,8 @@ async function serve<S extends Settings>(
   const logger = createLogger(shared.logLevel);
   for (const warning of misspeltVariables(settings, process.env)) logger.warn(warning);
   const serviceName = `ferry-${name}`;
-  const telemetry = await startTelemetry({ serviceName });
   const { service, routes, maxQueries, ready = Promise.resolve() } = await open(config, logger);
+  const telemetry = await startTelemetry({ serviceName, sourceId: service.ownSource?.id });
   try {
     let isReady = false;
     const becameReady = ready.then(() => {
@@ -108,6 +108,9 @@ function serverOptions(config: SharedConfig): Omit<ServerOptions, "service"> {
   const { host, port, flightPort, adminPort, auth, allowAnonymous, maxQueue, maxInputBytes, maxResultBytes } = config;
   return {
     ...{ host, port, flightPort, adminPort, auth, allowAnonymous, maxQueue, maxInputBytes, maxResultBytes },
+    healthIntervalMs: config.healthInterval,
+    history: config.history,
+    keepLiterals: config.keepLiterals,
     pgPort: config.pgPort,
     pgMaxConnections: config.pgMaxConnections,
     pgIdleTimeoutMs: config.pgIdleTimeout,

@@ -10,6 +10,8 @@ export async function untilLoaded(executor: Executor, logger: Logger): Promise<v
   for (let said = ""; ; await sleep(RETRY_MS, undefined, { ref: false })) {
     try {
       await executor.tables({ select: NO_TABLES });
+      // The last check may be from before the database started.
+      await executor.ownSource.check();
       return;
     } catch (error) {
       const { message } = error as Error;

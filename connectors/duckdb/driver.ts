@@ -7,7 +7,7 @@ import { FileCatalog } from "./catalog/catalog.js";
 import { LOG_ENDINGS, type Root } from "./catalog/datasets.js";
 import { literalPattern } from "./catalog/describe.js";
 import type { DatasetOrigin } from "./catalog/origin.js";
-import { findRoots } from "./catalog/roots.js";
+import { checkRoots, findRoots } from "./catalog/roots.js";
 import { workFolder } from "./catalog/work-folder.js";
 import { Connection } from "./connection.js";
 import { containerShare } from "./container.js";
@@ -147,6 +147,8 @@ export async function openDuckDb(options: DuckDbOptions): Promise<SqlDatabase> {
       software: `duckdb ${duckdb.library_version().replace(/^v/, "")}`,
       tables: () => served.tables(),
       lookup: served,
+      // A bucket or a catalog that is down is the problem of its own tables, and must not take the others away.
+      check: () => checkRoots(reachable.length > 0 || iceberg ? [] : readable),
       async session(signal, access) {
         stop.signal.throwIfAborted();
         const onClose = (): void => void sessions.delete(session);

@@ -22,6 +22,7 @@ export async function openFlightSql({
       software,
       capabilities: advertised(profile, release),
       tables: () => catalog.tables(),
+      check: async (signal) => void (await askServer(client, { signal })),
       session: async (signal) => new FlightSqlSession({ client, signal, cancels }, catalog),
       close: async () => client.close(),
     };

@@ -29,6 +29,7 @@ export function openMongo(options: MongoOptions): Source<MongoTable, Program> {
     },
     tables: () => catalog.tables(),
     lookup: catalog,
+    check: () => server.ping(),
     async session(signal) {
       stop.signal.throwIfAborted();
       return new MongoSession(server, catalog, [signal, stop.signal]);

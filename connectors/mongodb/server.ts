@@ -76,6 +76,16 @@ export class Server {
     return this.#connecting;
   }
 
+  async ping(): Promise<void> {
+    try {
+      await this.connect();
+      // Where queries would go: a secondary that answers does not help a call that must read the primary.
+      await this.db.command({ ping: 1 }, { readPreference: this.db.readPreference });
+    } catch (error) {
+      throw this.explain(error);
+    }
+  }
+
   /** Whether it is a replica set or a sharded cluster, which can read at one point in time. */
   async hasSnapshots(): Promise<boolean> {
     const { setName, msg } = await this.db.command({ hello: 1 });

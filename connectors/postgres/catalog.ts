@@ -1,14 +1,18 @@
-import { FerryError, onAbort, type SqlTable } from "../../lib/connector/index.js";
+import { FerryError, onAbort, quoted, type SqlTable } from "../../lib/connector/index.js";
 import { type CatalogColumn, describeColumn } from "./columns.js";
 import type { Server } from "./server.js";
 import { BUILT_INS_FIRST, PIN_SETTINGS } from "./session-settings.js";
 import { quoteName, quoteText } from "./sql/literals.js";
+import { UNLOGGED_ON_STANDBY } from "./sqlstates.js";
 
 export interface CatalogTable {
   readonly schema: string;
   readonly name: string;
   /** Whether the role's search path finds it by its bare name. */
   readonly isVisible: boolean;
+  /** As `pg_class.relkind`. */
+  readonly kind: string;
+  readonly isUnloggedOnStandby: boolean;
   readonly isLockable: boolean;
   /** Whether reading it reads no other table: it is no view, and has no partitions and no policy. */
   readonly isPlain: boolean;
@@ -18,6 +22,14 @@ export interface CatalogTable {
 }
 
 export interface PostgresTable extends SqlTable, Pick<CatalogTable, "isLockable" | "isPlain"> {}
+
+const FORMATS: Readonly<Record<string, string>> = {
+  r: "table",
+  p: "partitioned table",
+  v: "view",
+  m: "materialized view",
+  f: "foreign table",
+};
 
 /** Objects that came with the server have lower ids. */
 export const FIRST_USER_OID = 16_384;
@@ -74,6 +86,7 @@ const SIZE = `
 
 const tablesWhere = (condition: string, size = SIZE): string => `
   SELECT n.nspname AS schema, c.relname AS name, pg_table_is_visible(c.oid) AS "isVisible", size.*, (${COLUMNS}) AS columns,
+    c.relkind AS kind, c.relkind = 'r' AND c.relpersistence = 'u' AND pg_is_in_recovery() AS "isUnloggedOnStandby",
     c.relkind IN ('r', 'p', 'v') AND has_table_privilege(c.oid, 'SELECT') AS "isLockable",
     c.relkind = 'r' AND NOT c.relhassubclass AND NOT c.relrowsecurity AS "isPlain"
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace CROSS JOIN LATERAL (${size}) size
@@ -88,11 +101,18 @@ export const describing = (tables: readonly SqlTable[]): string =>
     "SELECT NULL::float8 AS rows, NULL::float8 AS bytes",
   );
 
+function unloggedProblem(name: string): SqlTable["problem"] {
+  const [code, happened, remedy] = UNLOGGED_ON_STANDBY;
+  return { code, problem: `${quoted(name)} cannot be read: PostgreSQL ${happened}`, remedy };
+}
+
 /** A table is listed as schema.name, and also by its bare name if the role's search path finds it. */
 export function tablesOf({
   schema,
   name,
   isVisible,
+  kind,
+  isUnloggedOnStandby,
   isLockable,
   isPlain,
   rows,
@@ -109,6 +129,8 @@ export function tablesOf({
     bytes: bytes ?? undefined,
     isLockable,
     isPlain,
+    format: FORMATS[kind],
+    ...(isUnloggedOnStandby && { columns: [], problem: unloggedProblem(name) }),
   };
   return [...(isVisible ? [[name]] : []), [schema, name]].map((parts) => ({ ...table, name: parts }));
 }
@@ -119,7 +141,7 @@ const versionOf = (table: string, rows: string, more = "0"): string =>
 /** Any change to a definition, a grant or a statistic writes one of these rows. */
 const STATE = `
   SELECT current_setting('server_version_num')::integer AS release, current_setting('server_encoding') AS encoding,
-    concat_ws(' ', ${versionOf("pg_class", `oid >= ${FIRST_USER_OID}`, "reltuples::numeric")},
+    concat_ws(' ', pg_is_in_recovery(), ${versionOf("pg_class", `oid >= ${FIRST_USER_OID}`, "reltuples::numeric")},
       ${versionOf("pg_attribute", `attrelid >= ${FIRST_USER_OID}`)}, ${versionOf("pg_namespace", "true")},
       ${versionOf("pg_enum", "true")}, ${versionOf("pg_constraint", `contype = 'p'`)}) AS version`;
 

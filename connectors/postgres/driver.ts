@@ -31,6 +31,7 @@ export async function openPostgres(url: string, options: PostgresOptions = {}): 
     },
     maxSessions: connections,
     tables: () => catalog.tables(),
+    check: (signal) => descriptions.ping(signal),
     async session(signal) {
       stop.signal.throwIfAborted();
       const either = new AbortController();

@@ -1,6 +1,7 @@
 import pg from "pg";
-import { bug, type ErrorCode, FerryError, RAISED_ERROR_PREFIX, RaisedError } from "../../lib/connector/index.js";
+import { bug, FerryError, RAISED_ERROR_PREFIX, RaisedError } from "../../lib/connector/index.js";
 import { MISFIT_PREFIX } from "./columns.js";
+import { meaningOf } from "./sqlstates.js";
 
 /** What an error message may reveal about the server. */
 export interface ServerDetails {
@@ -12,32 +13,6 @@ export interface ServerDetails {
 
 const RAISED = new RegExp(`${RAISED_ERROR_PREFIX}(\\d+)`);
 const MISFIT = new RegExp(`${MISFIT_PREFIX}(.*);`, "s");
-
-type Meaning = readonly [states: RegExp, code: ErrorCode, happened: string, remedy: string];
-
-/** By SQLSTATE, which unlike the message is the same in every language. The first that matches applies. */
-const MEANINGS: readonly Meaning[] = [
-  [
-    /^28/,
-    "unavailable",
-    "refused the login",
-    "check the user and password in --postgres, and that its sslmode and sslcert suit the server's pg_hba.conf",
-  ],
-  [/^3D/, "unavailable", "has no such database", "check the database's name in --postgres"],
-  [/^53300/, "unavailable", "has no connection free", "try again, or lower --postgres-connections"],
-  [/^57014/, "resource_exhausted", "stopped the query", "raise the role's statement_timeout, or ask for less"],
-  [/^(08|57|25P03|58)/, "unavailable", "ended the connection", "try again once the server is up"],
-  [/^(40|55P03)/, "unavailable", "aborted the query", "try again"],
-  [/^5[34]/, "resource_exhausted", "reached a limit", "run a smaller plan, or raise the limit on the server"],
-  [/^42501/, "failed_precondition", "refused access", "grant the privilege to the executor's role"],
-  [/^(42P01|42703|3F000)/, "unavailable", "has a table that changed during the call", "try again"],
-  [
-    /^(25|55|P0|38|39|2F|HV|XX00[12])/,
-    "failed_precondition",
-    "cannot read a table or view",
-    "correct it in the database",
-  ],
-];
 
 export const stateOf = (error: unknown): string | undefined =>
   error instanceof pg.DatabaseError ? error.code : undefined;
@@ -96,7 +71,8 @@ export function explain(error: unknown, { label, scrub }: ServerDetails): Error 
       remedy: "correct the value, or guard against it in the plan",
     });
   }
-  const [, code, happened, remedy = ""] = MEANINGS.find(([states]) => states.test(state)) ?? [];
-  if (code === undefined) return bug(`PostgreSQL failed with a ${state} error: ${text}`);
+  const meaning = meaningOf(error as pg.DatabaseError);
+  if (meaning === undefined) return bug(`PostgreSQL failed with a ${state} error: ${text}`);
+  const [code, happened, remedy] = meaning;
   return new FerryError({ code, problem: `${label} ${happened}: ${text}`, remedy });
 }

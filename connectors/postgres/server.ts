@@ -2,7 +2,7 @@ import { connect } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import pg from "pg";
 import { atMost, FerryError, orAbort } from "../../lib/connector/index.js";
-import { explain, isDisconnection, lacksTls, mayDependOnTls, type ServerDetails } from "./errors.js";
+import { explain, isDisconnection, lacksTls, mayDependOnTls, type ServerDetails, stateOf } from "./errors.js";
 import { TlsSettings } from "./tls.js";
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -39,6 +39,9 @@ function detailsOf(url: string): ServerDetails & { readonly host: string } {
   }
 }
 
+/** Why the server ended a connection while no statement ran on it. The next statement only learns that it is closed. */
+const lastWords = new WeakMap<object, Error>();
+
 /** A pool of connections to one database. None is opened until it is needed. */
 export class Server {
   readonly #where: ServerDetails;
@@ -72,14 +75,27 @@ export class Server {
         const settings = { keepAlive: true, keepAliveInitialDelayMillis: 10_000, fallback_application_name: "ferry" };
         super({ connectionString: tls.url, ssl: ssl(), connectionTimeoutMillis: CONNECT_TIMEOUT_MS, ...settings });
         // A query on a broken connection fails by itself, and the pool drops a broken idle connection.
-        this.on("error", () => {});
+        this.on("error", (error) => {
+          if (stateOf(error) !== undefined) lastWords.set(this, error);
+        });
       }
     }
     this.#pool = new pg.Pool({ Client, max: connections, idleTimeoutMillis: 60_000, allowExitOnIdle: true });
     this.#pool.on("error", () => {});
   }
 
-  readonly explain = (error: unknown): Error => explain(error, this.#where);
+  /** `client` is the connection that the error came from, if that is known. */
+  readonly explain = (error: unknown, client?: pg.PoolClient): Error => {
+    const cause = client && !(error instanceof FerryError) && stateOf(error) === undefined && lastWords.get(client);
+    return explain(cause || error, this.#where);
+  };
+
+  async ping(signal: AbortSignal): Promise<void> {
+    const [client] = await this.start("SELECT 1", signal).catch((error: unknown) =>
+      Promise.reject(this.explain(error)),
+    );
+    client.release();
+  }
 
   /** A connection that has run `sql`, and the rows of its last statement. The caller must `release` it. */
   async start<Row>(sql: string, signal: AbortSignal): Promise<[pg.PoolClient, Row[]]> {

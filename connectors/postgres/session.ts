@@ -82,7 +82,7 @@ export class PostgresSession implements SqlSession {
     } catch (error) {
       // After an error that the server reported, the connection can be reused.
       if (stateOf(error) !== undefined) this.#isRunning = false;
-      throw this.server.explain(error);
+      throw this.server.explain(error, snapshot.client);
     }
   }
 

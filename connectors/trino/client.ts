@@ -129,6 +129,19 @@ export class TrinoClient {
     return pages.flat();
   }
 
+  /** Asks the coordinator about itself. A statement would wait in its queues, and fill its history. */
+  async check(signal: AbortSignal): Promise<void> {
+    const request = { method: "GET", url: "/v1/info" } as const;
+    // A gateway may pass on only statements. That it answers is then all that can be told.
+    const validateStatus = (status: number): boolean => status < 500;
+    const { data } = await (await this.#logIn({}))
+      .request<{ readonly starting?: boolean } | null>({ ...request, signal, validateStatus })
+      .catch((error: TransportError) => Promise.reject(this.#explain(error, request)));
+    if (data?.starting !== true) return;
+    const problem = `Trino at ${this.#address.server} is still starting`;
+    throw new FerryError({ code: "unavailable", problem, remedy: "try again" });
+  }
+
   /** Secret files are read again for every statement, so that they can be rotated. */
   async #logIn(headers: StatementOptions["headers"]): Promise<AxiosInstance> {
     const { server, user } = this.#address;

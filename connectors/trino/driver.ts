@@ -23,6 +23,7 @@ export async function openTrino(url: string): Promise<SqlDatabase> {
     return {
       software: `trino ${version}`,
       tables: async () => catalog.tables(),
+      check: (signal) => client.check(signal),
       session: async (signal) => new TrinoSession(client, catalog, [signal, stop.signal]),
       close,
     };

@@ -11,6 +11,10 @@ export const printable = (text: string): string =>
 /** As `printable`, keeping line feeds. */
 export const printableLines = (text: string): string => text.split("\n").map(printable).join("\n");
 
+/** The start of a text, as a copy. A slice would keep all of the original in memory. */
+export const excerpt = (text: string, maxLength: number): string =>
+  Buffer.from(text.length > maxLength ? `${text.slice(0, maxLength)}…` : text).toString();
+
 export type Style = "bold" | "dim" | "red" | "green" | "yellow";
 export type Paint = (style: Style, text: string) => string;
 

@@ -6,6 +6,7 @@ import { shareEventLoop } from "../base/event-loop.js";
 import { traceHeaders } from "../telemetry/propagation.js";
 import { methodName } from "../telemetry/rpc.js";
 import { abortable, canceled, deadlineExceeded, ENDED, MAX_TIMER_MS, onAbort, orAbort } from "../transport/abort.js";
+import { CALL_ID_HEADER, checkedCallId } from "../transport/call-id.js";
 import { CALLER_HEADER, encodeCaller } from "../transport/caller.js";
 import { joiner, type Outgoing } from "../transport/outgoing.js";
 import type { CallOptions } from "../transport/service.js";
@@ -112,6 +113,7 @@ export class Channel {
       for (const [key, value] of Object.entries(headers)) metadata.set(key, value);
       if (options.caller) metadata.set(CALLER_HEADER, encodeCaller(options.caller));
       if (options.share) metadata.set(SHARE_HEADER, encodeShare(options.share));
+      if (options.callId !== undefined) metadata.set(CALL_ID_HEADER, checkedCallId(options.callId));
       const bearer = await orAbort(this.#token(), call.signal);
       if (bearer !== undefined) metadata.set("authorization", `Bearer ${bearer}`);
       if (options.authorization) metadata.set("authorization", options.authorization);

@@ -14,8 +14,15 @@ import {
   InputSchema,
 } from "../gen/ferry/v1/executor_pb.js";
 import { NegotiateRequestSchema, NegotiatorService } from "../gen/ferry/v1/negotiator_pb.js";
+import {
+  CancelCallRequestSchema,
+  GetCallRequestSchema,
+  ListCallsRequestSchema,
+  OperatorService,
+} from "../gen/ferry/v1/operator_pb.js";
 import { Health, HealthCheckResponse_ServingStatus } from "../gen/grpc/health/v1/health_pb.js";
 import { inTable } from "../transport/flight-data.js";
+import type { Operating } from "../transport/operating.js";
 import { selectionRequest } from "../transport/selection.js";
 import type { CallOptions, ExecuteEvent, Negotiating, PlanService } from "../transport/service.js";
 import { cut, PIECE_BYTES } from "../transport/sizes.js";
@@ -24,7 +31,7 @@ import type { ConnectOptions } from "./channel.js";
 import { askAny, executeAnywhere } from "./retry.js";
 import { Servers } from "./servers.js";
 
-export interface FerryClient extends PlanService, Negotiating {
+export interface FerryClient extends PlanService, Negotiating, Operating {
   /** Whether a server takes calls, by gRPC health. Fails if none can be reached. */
   isServing(options?: CallOptions): Promise<boolean>;
   /** Cancels the running calls and drops the connection. An idle client does not keep a process alive. */
@@ -71,6 +78,19 @@ export function connect(url: string | readonly string[], options: ConnectOptions
       return ask(NegotiatorService.method.negotiate, message, callOptions);
     },
     listConsumers: (callOptions = {}) => ask(NegotiatorService.method.listConsumers, new Uint8Array(), callOptions),
+    getStatus: (callOptions = {}) => ask(OperatorService.method.getStatus, new Uint8Array(), callOptions),
+    listCalls(request = {}, callOptions = {}) {
+      const message = toBinary(ListCallsRequestSchema, create(ListCallsRequestSchema, request));
+      return ask(OperatorService.method.listCalls, message, callOptions);
+    },
+    getCall(id, callOptions = {}) {
+      const message = toBinary(GetCallRequestSchema, create(GetCallRequestSchema, { id }));
+      return ask(OperatorService.method.getCall, message, callOptions);
+    },
+    cancelCall(id, callOptions = {}) {
+      const message = toBinary(CancelCallRequestSchema, create(CancelCallRequestSchema, { id }));
+      return ask(OperatorService.method.cancelCall, message, callOptions);
+    },
     async isServing(callOptions = {}) {
       const checks = await Promise.allSettled(
         servers.channels.map((channel) => callUntraced(channel, Health.method.check, new Uint8Array(), callOptions)),

@@ -21,10 +21,19 @@ export type {
   NegotiateResponse,
   Replica,
 } from "../gen/ferry/v1/negotiator_pb.js";
+export {
+  type Call,
+  CallState,
+  type CancelCallResponse,
+  type GetCallResponse,
+  type GetStatusResponse,
+  type ListCallsResponse,
+} from "../gen/ferry/v1/operator_pb.js";
 export type { AgreedCall, AgreedFragment, AgreedSplit } from "../planner/split/agreed-split.js";
 export { type CollectOptions, collectSpans, type SpanCollection } from "../telemetry/collect.js";
 export type { SpanData } from "../telemetry/recording.js";
 export type { Caller, Grants } from "../transport/caller.js";
+export type { Operating } from "../transport/operating.js";
 export type { CallOptions, ExecuteEvent, ExecuteOptions, Negotiating, PlanService } from "../transport/service.js";
 export { NotStarted } from "../transport/service.js";
 export type { ClientTls, ConnectOptions } from "./channel.js";

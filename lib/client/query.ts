@@ -81,14 +81,14 @@ async function* run(
   source: QuerySource,
   options: QueryOptions & Listeners,
 ): AsyncGenerator<Table, void> {
-  const { finish, producer, deadline, traceContext, caller, share, onFirstHeader, onFirstSummary } = options;
+  const { finish, producer, deadline, traceContext, caller, share, callId, onFirstHeader, onFirstSummary } = options;
   const { ipcOf } = await import("./arrow-tables.js");
   const { planOf } = await import("./query-plan.js");
   const { finishByCallback, resultTables } = await import("./query-result.js");
   const client = typeof server === "string" || Array.isArray(server) ? connect(server, options) : undefined;
   const service = client ?? (server as PlanService);
   const scope = scopeOf(options);
-  const call = { signal: scope.signal, deadline, traceContext, caller, share };
+  const call = { signal: scope.signal, deadline, traceContext, caller, share, callId };
   try {
     const inputs = Object.entries(options.inputs ?? {}).map(([name, table]) => ({ name, arrowIpc: ipcOf(table) }));
     const plan = await planOf(source, {

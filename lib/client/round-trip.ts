@@ -46,8 +46,8 @@ async function* run(
 ): AsyncGenerator<ExecuteEvent, void> {
   const both = new AbortController();
   const stopListening = onAbort(options.signal, (reason) => both.abort(reason));
-  const { deadline, traceContext, caller, share } = options;
-  const shared = { signal: both.signal, deadline, traceContext, caller, share };
+  const { deadline, traceContext, caller, share, callId } = options;
+  const shared = { signal: both.signal, deadline, traceContext, caller, share, callId };
 
   async function* firstCall(): AsyncGenerator<ExecuteEvent, void> {
     try {

@@ -54,9 +54,9 @@ export async function runPlan(
   plan: PlanSource,
   options: RunOptions = {},
 ): Promise<PlanResult> {
-  const { signal, deadline, traceContext, caller, share } = options;
+  const { signal, deadline, traceContext, caller, share, callId } = options;
   return collectResult(
-    service.execute(createRequest(plan, options), { signal, deadline, traceContext, caller, share }),
+    service.execute(createRequest(plan, options), { signal, deadline, traceContext, caller, share, callId }),
   );
 }
 

@@ -66,6 +66,11 @@ export interface Source<Handle extends TableHandle = TableHandle, Program = unkn
   /** For a source with many tables. A call then asks for those that it names, and only a listing of all uses `tables`. */
   readonly lookup?: TableLookup<Handle> | undefined;
   /**
+   * Fails with a `FerryError` unless the database answers. A server asks every few seconds, so it must be cheap and not
+   * wait behind running calls. Without it, `lookup.reach` or `tables` is asked.
+   */
+  check?(signal: AbortSignal): Promise<void>;
+  /**
    * Starts one call. When `signal` aborts, running work is interrupted and fails with the signal's reason. `access`
    * bounds what the session finds by name itself: files, and the tables that it creates or drops.
    */

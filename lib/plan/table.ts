@@ -7,6 +7,8 @@ export interface TableInfo {
   /** The name's parts, outermost first, without the source id: `["sales"]`, `["shop", "orders"]`. */
   readonly name: readonly string[];
   readonly columns: readonly ColumnInfo[];
+  /** How the source keeps it, such as "parquet" or "view". */
+  readonly format?: string | undefined;
   /** Estimates, where the source can tell. */
   readonly rows?: number | undefined;
   readonly bytes?: number | undefined;

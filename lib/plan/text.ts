@@ -25,6 +25,18 @@ const MAX_ITEMS = 24;
 const MAX_LENGTH = 400;
 const ELLIPSIS = "…";
 
+export interface TextStyle {
+  /** Whether each literal, and the names of files, are left out. */
+  readonly hidesLiterals: boolean;
+  readonly depth: number;
+}
+
+export const WITH_LITERALS: TextStyle = { hidesLiterals: false, depth: 0 };
+export const WITHOUT_LITERALS: TextStyle = { hidesLiterals: true, depth: 0 };
+const HIDDEN = "?";
+
+const deeper = ({ hidesLiterals, depth }: TextStyle): TextStyle => ({ hidesLiterals, depth: depth + 1 });
+
 const OPERATORS: ReadonlyMap<string, string> = new Map(
   Object.entries({
     and: "AND",
@@ -77,16 +89,16 @@ const operatorOf = (expr: Expr): string | undefined =>
     ? OPERATORS.get(nameOf(expr))
     : undefined;
 
-const sortText = (keys: readonly SortKey[], depth: number): string =>
+const sortText = (keys: readonly SortKey[], style: TextStyle): string =>
   listed(
     keys,
     ({ expr, descending, nullsFirst }) =>
-      `${exprText(expr, depth)}${descending ? " DESC" : ""}${nullsFirst ? " NULLS FIRST" : ""}`,
+      `${exprText(expr, style)}${descending ? " DESC" : ""}${nullsFirst ? " NULLS FIRST" : ""}`,
   );
 
-function callText(call: Invocation | Aggregation, depth: number, inside = ""): string {
+function callText(call: Invocation | Aggregation, style: TextStyle, inside = ""): string {
   const argument = (arg: Argument): string =>
-    arg.kind === "enum" ? arg.value : arg.kind === "type" ? formatType(arg.type) : exprText(arg, depth);
+    arg.kind === "enum" ? arg.value : arg.kind === "type" ? formatType(arg.type) : exprText(arg, style);
   const distinct = "distinct" in call && call.distinct ? "DISTINCT " : "";
   const options = call.options.map(({ name, preference }) => `; ${name}=${preference.join("|")}`).join("");
   return `${nameOf(call)}(${distinct}${listed(call.args, argument)}${inside}${options})`;
@@ -105,15 +117,16 @@ function maskText(mask: Mask | undefined): string {
   return `{${listed(mask.items, ({ field, child }) => field + maskText(child))}}`;
 }
 
-function segmentText(segment: Segment): string {
+function segmentText(segment: Segment, { hidesLiterals }: TextStyle): string {
   if (segment.kind === "mask") return maskText(segment.mask);
   if (segment.kind === "field") return `.${segment.index}`;
+  if (hidesLiterals) return `[${HIDDEN}]`;
   return `[${segment.kind === "key" ? literalText(segment.key) : segment.offset}]`;
 }
 
-export function exprText(expr: Expr, depth = 0): string {
-  if (depth > MAX_DEPTH) return ELLIPSIS;
-  const inner = (child: Expr): string => exprText(child, depth + 1);
+export function exprText(expr: Expr, style = WITH_LITERALS): string {
+  if (style.depth > MAX_DEPTH) return ELLIPSIS;
+  const inner = (child: Expr): string => exprText(child, deeper(style));
   const operand = (child: Expr): string => (operatorOf(child) ? `(${inner(child)})` : inner(child));
   const row = (items: readonly Expr[]): string =>
     items.length === 1 ? listed(items, operand) : `(${listed(items, inner)})`;
@@ -124,7 +137,7 @@ export function exprText(expr: Expr, depth = 0): string {
     case "variable":
       return typeof expr.name === "number" ? `?${expr.name}` : expr.name;
     case "access":
-      return operand(expr.input) + segmentText(expr.segment);
+      return operand(expr.input) + segmentText(expr.segment, style);
     case "nested":
       return `${expr.type.kind}(${listed(expr.items, inner)})`;
     case "lambda":
@@ -132,20 +145,20 @@ export function exprText(expr: Expr, depth = 0): string {
     case "invoke":
       return `(${inner(expr.lambda)})(${listed(expr.args, inner)})`;
     case "literal":
-      return literalText(expr);
+      return style.hidesLiterals ? HIDDEN : literalText(expr);
     case "call": {
       const operator = operatorOf(expr);
-      return operator ? listed(expr.args as Expr[], operand, ` ${operator} `) : callText(expr, depth + 1);
+      return operator ? listed(expr.args as Expr[], operand, ` ${operator} `) : callText(expr, deeper(style));
     }
     case "window": {
       const bound = (b: Bound): string => ("offset" in b ? `${inner(b.offset)} ${b.kind}` : b.kind);
       const bounded = expr.lower.kind !== "unbounded" || expr.upper.kind !== "unbounded";
       const over = [
         expr.partitions.length > 0 && `PARTITION BY ${listed(expr.partitions, inner)}`,
-        expr.sorts.length > 0 && `ORDER BY ${sortText(expr.sorts, depth + 1)}`,
+        expr.sorts.length > 0 && `ORDER BY ${sortText(expr.sorts, deeper(style))}`,
         bounded && `${expr.frame} ${bound(expr.lower)} to ${bound(expr.upper)}`,
       ];
-      return `${callText(expr, depth + 1)} OVER (${over.filter(Boolean).join(" ")})`;
+      return `${callText(expr, deeper(style))} OVER (${over.filter(Boolean).join(" ")})`;
     }
     case "cast":
       return `${expr.onFailure === "RETURN_NULL" ? "try_" : ""}cast(${inner(expr.input)} AS ${formatType(withNullable(expr.type, false))})`;
@@ -161,20 +174,21 @@ export function exprText(expr: Expr, depth = 0): string {
   }
 }
 
-const conditionsText = (conditions: readonly Expr[]): string =>
+const conditionsText = (conditions: readonly Expr[], style: TextStyle): string =>
   listed(
     conditions,
     (condition) =>
-      conditions.length > 1 && operatorOf(condition) === "OR" ? `(${exprText(condition)})` : exprText(condition),
+      conditions.length > 1 && operatorOf(condition) === "OR"
+        ? `(${exprText(condition, style)})`
+        : exprText(condition, style),
     " AND ",
   );
 
-const computedText = ({ column, expr }: Computed): string =>
-  expr.kind === "column" ? exprText(expr) : `${column.name} := ${exprText(expr)}`;
-
 const columnsText = ({ output }: Rel): string => `[${listed(output, ({ name }) => name)}]`;
 
-function filesText({ items, iceberg }: ReadFiles): string {
+function filesText({ items, iceberg }: ReadFiles, { hidesLiterals }: TextStyle): string {
+  // A path can hold the values of partitions, and a URL a signature.
+  if (hidesLiterals) return `files(${HIDDEN})`;
   if (iceberg === undefined) return listed(items, ({ uri }) => uri);
   const { metadataUri, snapshotId, snapshotMicros } = iceberg;
   if (snapshotId !== undefined) return `${metadataUri} snapshot ${snapshotId}`;
@@ -186,31 +200,31 @@ const tableText = ({ table }: { readonly table: readonly string[] }): string => 
 const words = (name: string): string => name.toLowerCase().replaceAll("_", " ");
 
 /** A relation's own line, without its inputs. */
-export function relText(rel: Rel): [operator: string, detail: string] {
+export function relText(rel: Rel, style = WITH_LITERALS): [operator: string, detail: string] {
+  const text = (expr: Expr): string => exprText(expr, style);
+  const computedText = ({ column, expr }: Computed): string =>
+    expr.kind === "column" ? text(expr) : `${column.name} := ${text(expr)}`;
   switch (rel.kind) {
     case "read":
-      return ["Read", `${rel.files ? filesText(rel.files) : tableText(rel)} ${columnsText(rel)}`];
+      return ["Read", `${rel.files ? filesText(rel.files, style) : tableText(rel)} ${columnsText(rel)}`];
     case "reference":
       return ["Shared", columnsText(rel)];
     case "expand":
-      return [
-        "Expand",
-        `${rel.copies} times: ${listed(rel.fields, ({ values }) => listed(values, (value) => exprText(value), " | "))}`,
-      ];
+      return ["Expand", `${rel.copies} times: ${listed(rel.fields, ({ values }) => listed(values, text, " | "))}`];
     case "unnest":
-      if (isRepetition(rel)) return ["Repeat", `${exprText(rel.source)} times`];
-      return ["Unnest", `${rel.outer ? "outer " : ""}${exprText(rel.source)}`];
+      if (isRepetition(rel)) return ["Repeat", `${text(rel.source)} times`];
+      return ["Unnest", `${rel.outer ? "outer " : ""}${text(rel.source)}`];
     case "recursive":
       return ["Recursive", `${rel.distinct ? "distinct " : ""}${columnsText(rel)}`];
     case "working":
       return ["Working", columnsText(rel)];
     case "exchange":
-      return ["Exchange", `${words(rel.distribution)} ${listed(rel.keys, (key) => exprText(key))}`.trim()];
+      return ["Exchange", `${words(rel.distribution)} ${listed(rel.keys, text)}`.trim()];
     case "write":
       return ["Write", `${rel.operation === "CTAS" ? "create" : words(rel.operation)} ${tableText(rel)}`];
     case "update": {
-      const where = rel.conditions.length > 0 ? ` where ${conditionsText(rel.conditions)}` : "";
-      const set = listed(rel.assignments, ({ column, expr }) => `${column.name} := ${exprText(expr)}`);
+      const where = rel.conditions.length > 0 ? ` where ${conditionsText(rel.conditions, style)}` : "";
+      const set = listed(rel.assignments, ({ column, expr }) => `${column.name} := ${text(expr)}`);
       return ["Update", `${tableText(rel)} set ${set}${where}`];
     }
     case "ddl":
@@ -218,30 +232,30 @@ export function relText(rel: Rel): [operator: string, detail: string] {
     case "values":
       return ["Values", `${rel.rows.length} ${rel.rows.length === 1 ? "row" : "rows"} ${columnsText(rel)}`];
     case "filter":
-      return ["Filter", conditionsText(rel.conditions)];
+      return ["Filter", conditionsText(rel.conditions, style)];
     case "project":
       return ["Project", listed(rel.computed, computedText)];
     case "cross":
       return ["Cross", ""];
     case "join": {
-      const on = rel.conditions.length > 0 ? ` on ${conditionsText(rel.conditions)}` : "";
+      const on = rel.conditions.length > 0 ? ` on ${conditionsText(rel.conditions, style)}` : "";
       return ["Join", `${words(rel.type)}${rel.form ? ` (${words(rel.form).replace(" join", "")})` : ""}${on}`];
     }
     case "aggregate": {
       const measures = listed(rel.measures, ({ column, call, filter }) => {
-        const order = call.sorts.length > 0 ? ` ORDER BY ${sortText(call.sorts, 1)}` : "";
-        return `${column.name} := ${callText(call, 1, order)}${filter ? ` FILTER (${exprText(filter)})` : ""}`;
+        const order = call.sorts.length > 0 ? ` ORDER BY ${sortText(call.sorts, deeper(style))}` : "";
+        return `${column.name} := ${callText(call, deeper(style), order)}${filter ? ` FILTER (${text(filter)})` : ""}`;
       });
       const keys = (set: readonly number[]): string => listed(set, (i) => computedText(rel.keys[i] as Computed));
       const sets = listed(rel.sets, (set) => (rel.setIndex ? `(${keys(set)})` : keys(set)));
       return ["Aggregate", [measures, sets && `by ${sets}`].filter(Boolean).join(" ")];
     }
     case "sort":
-      return ["Sort", sortText(rel.order, 0)];
+      return ["Sort", sortText(rel.order, style)];
     case "fetch": {
       const parts = [
-        rel.count ? exprText(rel.count) : "all",
-        rel.offset && `after ${exprText(rel.offset)}`,
+        rel.count ? text(rel.count) : "all",
+        rel.offset && `after ${text(rel.offset)}`,
         rel.withTies && "with ties",
       ];
       return ["Fetch", parts.filter(Boolean).join(" ")];

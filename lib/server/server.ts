@@ -11,13 +11,15 @@ import { loadSecurity, type SecurityOptions } from "./auth/security.js";
 import { reportUnmatchedGrants } from "./auth/unmatched-grants.js";
 import { Admission } from "./calls/admission/admission.js";
 import { bounded } from "./calls/bounded.js";
+import { History } from "./calls/history/history.js";
 import { type LimitOptions, limitsOf } from "./calls/limits.js";
 import { Calls } from "./calls/supervisor.js";
-import { LIFETIME_SETTINGS, POSTGRES_PORT_SETTINGS } from "./config/settings.js";
+import { HISTORY_SETTINGS, LIFETIME_SETTINGS, POSTGRES_PORT_SETTINGS, SERVER_SETTINGS } from "./config/settings.js";
 import { createDispatcher } from "./doors/connect/dispatch.js";
 import { addExecutorRoutes } from "./doors/connect/executor-routes.js";
 import { addHealthRoutes } from "./doors/connect/health.js";
 import { superviseCalls } from "./doors/connect/interceptor.js";
+import { addOperatorRoutes } from "./doors/connect/operator-routes.js";
 import { listenAdmin } from "./doors/connect/probes.js";
 import { addReflectionRoutes } from "./doors/connect/reflection.js";
 import { listenFlight } from "./doors/flight/port.js";
@@ -25,6 +27,7 @@ import { createLogger, type Logger } from "./log.js";
 import { Connections } from "./net/connections.js";
 import { listenHttp } from "./net/listener.js";
 import type { Port } from "./net/port.js";
+import { healthBySource, watchSource } from "./sources.js";
 
 export { callOptions } from "./doors/connect/interceptor.js";
 
@@ -56,8 +59,14 @@ export interface ServerOptions extends SecurityOptions, LimitOptions {
   readonly memory?: Partial<Pick<MemoryShares, "ordinaryCalls" | "largeCalls">> | undefined;
   /** Adds services. Their handlers may throw `FerryError`, and find their signal, caller and trace with `callOptions`. */
   readonly routes?: ((router: ConnectRouter) => void) | undefined;
-  /** Answers `/readyz` and gRPC health. */
+  /** Answers `/readyz` and gRPC health. An executor is also unready while its database is down. */
   readonly ready?: (() => boolean) | undefined;
+  /** How often an executor's database is checked. 2 seconds unless given. */
+  readonly healthIntervalMs?: number | undefined;
+  /** How many ended calls are remembered. 1,000 unless given. */
+  readonly history?: number | undefined;
+  /** Whether the records of calls hold their SQL, literals and error texts. */
+  readonly keepLiterals?: boolean | undefined;
   /** How long `close` leaves the server unready and still taking calls. 0 unless given. */
   readonly shutdownDelayMs?: number | undefined;
   /** How long `close` then lets running calls go on. 10 seconds unless given. */
@@ -112,10 +121,13 @@ async function start(options: ServerOptions, atEnd: (step: () => unknown) => voi
   const closing = new AbortController();
   const ended = new AbortController();
   atEnd(() => ended.abort());
-  const isReady = (): boolean => !closing.signal.aborted && (options.ready?.() ?? true);
+  const { ownSource } = options.service;
+  const isReady = (): boolean =>
+    !closing.signal.aborted && ownSource?.problem === undefined && (options.ready?.() ?? true);
   const connections = new Connections(options.maxConnectionAgeMs ?? LIFETIME_SETTINGS.maxConnectionAge.default);
   const metrics: Metrics = new Metrics(() => ({
     ferry_ready: Number(isReady()),
+    ferry_source_healthy: healthBySource(options.service),
     ferry_calls_open: calls.open,
     ferry_queries_running: admission.running,
     ferry_queries_queued: admission.queued,
@@ -136,11 +148,16 @@ async function start(options: ServerOptions, atEnd: (step: () => unknown) => voi
   const memory = { ...MEMORY, ...options.memory, call: Math.max(MEMORY.call, 2 * maxMessageBytes) };
   const admission = new Admission(limits, { metrics, memory });
   const serviceFor = bounded(options.service, { admission, limits, metrics });
-  const calls = new Calls({ logger, serviceName, metrics, limits, admission, authenticate, checkHost });
+  const history = new History(options.history ?? HISTORY_SETTINGS.history.default);
+  const recording = { history, keepsLiterals: options.keepLiterals ?? false };
+  const calls = new Calls({ logger, serviceName, metrics, limits, admission, authenticate, checkHost, ...recording });
   atEnd(() => calls.cancelAll());
+  const intervalMs = options.healthIntervalMs ?? SERVER_SETTINGS.healthInterval.default;
+  if (ownSource) void watchSource(ownSource, { intervalMs, logger, signal: ended.signal });
 
   const router = createRouter();
   options.routes?.(router);
+  addOperatorRoutes(router, { service: options.service, calls, admission, maxQueries: limits.maxQueries, isReady });
   addHealthRoutes(router, { isReady, closing: closing.signal });
   addReflectionRoutes(router);
 

@@ -21,6 +21,7 @@ export const HISTOGRAMS = {
 
 export const GAUGES = {
   ferry_ready: "1 if the server is ready",
+  ferry_source_healthy: "1 if the source's database answered its last check, on any replica, by source",
   ferry_calls_open: "Calls that have not ended",
   ferry_queries_running: "Queries that hold a slot",
   ferry_queries_queued: "Queries that wait for a slot",
@@ -32,5 +33,8 @@ export const GAUGES = {
 
 export type Recorded = keyof typeof COUNTERS | keyof typeof HISTOGRAMS;
 
+/** One value, or one for each set of labels. */
+export type GaugeValue = number | undefined | readonly (readonly [value: number, labels: Labels])[];
+
 /** Asked at each scrape. A gauge without a value is left out. */
-export type ReadGauges = () => Readonly<Record<keyof typeof GAUGES, number | undefined>>;
+export type ReadGauges = () => Readonly<Record<keyof typeof GAUGES, GaugeValue>>;

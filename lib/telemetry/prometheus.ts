@@ -2,7 +2,15 @@ import { readdirSync } from "node:fs";
 import type { Meter } from "@opentelemetry/api";
 import { PrometheusExporter, PrometheusSerializer } from "@opentelemetry/exporter-prometheus";
 import { MeterProvider } from "@opentelemetry/sdk-metrics";
-import { COUNTERS, GAUGES, HISTOGRAMS, type Labels, type ReadGauges, type Recorded } from "./instruments.js";
+import {
+  COUNTERS,
+  GAUGES,
+  type GaugeValue,
+  HISTOGRAMS,
+  type Labels,
+  type ReadGauges,
+  type Recorded,
+} from "./instruments.js";
 
 export interface Registry {
   record(name: Recorded, value: number, labels?: Labels): void;
@@ -38,10 +46,11 @@ export function createRegistry(readGauges: ReadGauges): Registry {
   };
 }
 
-function addGauge(meter: Meter, name: string, description: string, read: () => number | undefined): void {
+function addGauge(meter: Meter, name: string, description: string, read: () => GaugeValue): void {
   meter.createObservableGauge(name, { description }).addCallback((result) => {
     const value = read();
-    if (value !== undefined) result.observe(value);
+    if (typeof value === "number") result.observe(value);
+    else for (const [one, labels] of value ?? []) result.observe(one, labels);
   });
 }
 

@@ -1,8 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { PACKAGE_VERSION } from "../base/package.js";
+import { INSTANCE_ID } from "./instance.js";
 
 export interface TelemetryOptions {
   /** Used unless `OTEL_SERVICE_NAME` or `OTEL_RESOURCE_ATTRIBUTES` names the service. */
   readonly serviceName: string;
+  /** An executor's source id, for the resource's `ferry.source`. */
+  readonly sourceId?: string | undefined;
   /** How long `shutdown` waits for the collector. 2 seconds unless given. */
   readonly flushMs?: number | undefined;
 }
@@ -26,9 +30,14 @@ export async function startTelemetry(options: TelemetryOptions): Promise<Telemet
   if (!exportIsAskedFor()) return { shutdown: async () => {} };
   const { NodeSDK, resources } = await import("@opentelemetry/sdk-node");
   const sdk = new NodeSDK({
-    resource: resources
-      .defaultResource()
-      .merge(resources.resourceFromAttributes({ "service.name": options.serviceName })),
+    resource: resources.defaultResource().merge(
+      resources.resourceFromAttributes({
+        "service.name": options.serviceName,
+        "service.version": PACKAGE_VERSION,
+        "service.instance.id": INSTANCE_ID,
+        ...(options.sourceId !== undefined && { "ferry.source": options.sourceId }),
+      }),
+    ),
     // The default adds the process's arguments, which can hold a query or a database password.
     resourceDetectors: [resources.hostDetector, resources.envDetector],
     // Left unset, these two would export to localhost unasked.

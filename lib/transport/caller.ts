@@ -17,6 +17,10 @@ export interface Caller {
   readonly grants: readonly Grants[];
   /** The name that the caller claims to act for. It is not verified, so use it only in logs and messages. */
   readonly actsFor?: string | undefined;
+  /** Whether it may see and cancel the calls of others. */
+  readonly isOperator?: boolean | undefined;
+  /** Tells whose a call is, where two callers may have one name. The name unless given. */
+  readonly identity?: string | undefined;
 }
 
 /** Carries the caller that a call is made for. It can only narrow grants, so a server takes it from anyone. */
@@ -47,6 +51,7 @@ export function narrowCaller(authenticated: Caller | undefined, header: unknown)
     name: authenticated?.name ?? "anonymous",
     grants: [...(authenticated?.grants ?? []), ...grants],
     actsFor: name.slice(0, MAX_NAME_LENGTH),
+    identity: authenticated?.identity,
   };
 }
 

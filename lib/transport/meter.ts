@@ -6,10 +6,26 @@ export interface Amount {
   bytes: number;
 }
 
+/** Counts the rows of one Arrow IPC stream by its messages' headers, and keeps none of its data. */
+export class RowCounter {
+  #splitter: MessageSplitter | undefined = new MessageSplitter({ skipsBodies: true, maxBatchBytes: Infinity });
+
+  /** The rows of the batches that this piece completes. Damage ends the count: it is for the reader to report. */
+  count(piece: Uint8Array): number {
+    let rows = 0;
+    try {
+      for (const { metadata } of this.#splitter?.split(piece) ?? []) rows += rowCount(parseMetadata(metadata));
+    } catch {
+      this.#splitter = undefined;
+    }
+    return rows;
+  }
+}
+
 /** Counts what a call has sent so far, without decoding it. */
 export class Meter {
   readonly total: Amount = { rows: 0, bytes: 0 };
-  readonly fragments = new Map<string, Amount & { readonly splitter: MessageSplitter }>();
+  readonly fragments = new Map<string, Amount & { readonly counter: RowCounter }>();
 
   async *through(events: AsyncIterable<ExecuteEvent>): AsyncGenerator<ExecuteEvent, void> {
     for await (const event of events) {
@@ -19,10 +35,9 @@ export class Meter {
   }
 
   #count(name: string, piece: Uint8Array): void {
-    const fragment = this.fragments.get(name) ?? { rows: 0, bytes: 0, splitter: new MessageSplitter() };
+    const fragment = this.fragments.get(name) ?? { rows: 0, bytes: 0, counter: new RowCounter() };
     this.fragments.set(name, fragment);
-    let rows = 0;
-    for (const { metadata } of fragment.splitter.push(piece)) rows += rowCount(parseMetadata(metadata));
+    const rows = fragment.counter.count(piece);
     for (const amount of [fragment, this.total]) {
       amount.rows += rows;
       amount.bytes += piece.length;

@@ -4,7 +4,9 @@ import type { CallMemory } from "../base/memory.js";
 import type { Capabilities } from "../gen/ferry/v1/capabilities_pb.js";
 import type { ExecuteRequest, ExecuteResponse, ExplainResponse, Input } from "../gen/ferry/v1/executor_pb.js";
 import type { ListConsumersResponse, NegotiateRequest, NegotiateResponse } from "../gen/ferry/v1/negotiator_pb.js";
+import type { CallNotes } from "./call-notes.js";
 import type { Caller } from "./caller.js";
+import type { OwnSource, RemoteSources } from "./operating.js";
 import type { TableSelection } from "./selection.js";
 import type { Share } from "./share.js";
 
@@ -27,6 +29,10 @@ export interface CallOptions {
   readonly share?: Share | undefined;
   /** The account for the memory that the call's inputs take. A server sets it. */
   readonly memory?: CallMemory | undefined;
+  /** Names the call in logs, and for `getCall` and `cancelCall`. A server makes one up. Pass it on to every further hop. */
+  readonly callId?: string | undefined;
+  /** Takes what the call plans and runs. A server sets it. */
+  readonly notes?: CallNotes | undefined;
 }
 
 export interface CapabilitiesOptions extends CallOptions {
@@ -53,6 +59,10 @@ export interface PlanService {
   explain(request: ExecuteRequest, options?: CallOptions): Promise<ExplainResponse>;
   /** One header, batches, one summary. Ending the iteration early cancels the work. */
   execute(request: ExecuteRequest, options?: ExecuteOptions): AsyncIterable<ExecuteEvent>;
+  /** An executor has this. Its server checks it in the background, and is unready while it fails. */
+  readonly ownSource?: OwnSource | undefined;
+  /** A negotiator has this. */
+  readonly remoteSources?: RemoteSources | undefined;
 }
 
 /** The calls that a negotiator has in addition to `PlanService`. */

@@ -25,6 +25,7 @@ import type { Planning, PlanningJob, Prepared } from "./planning.js";
 export interface ExecutorParts {
   readonly source: Source;
   readonly planning: Planning;
+  readonly connectorName: string;
   readonly connectorModule: string;
   readonly sourceId: string;
   readonly dialect: Dialect;
@@ -151,6 +152,7 @@ export class ExecutorCall {
       requireComplete,
       refusal: this.#refusal,
       goal,
+      outlineKind: this.options.notes?.outlineKind,
       now: this.#startedAt,
     };
     let view = first;
@@ -180,6 +182,7 @@ export class ExecutorCall {
 
   #traced(prepared: Prepared): Prepared {
     const { fragments, reasons } = prepared.header;
+    if (prepared.outline) this.options.notes?.notePlan(prepared.outline);
     for (const { name, start, end } of prepared.steps) {
       const attributes = name === "split" ? { "ferry.fragments": fragments.length, ...reasonAttributes(reasons) } : {};
       recordSpan(name, { parent: this.#parent, start, end, attributes });
@@ -199,7 +202,9 @@ export class ExecutorCall {
     const fragment = prepared.fragments[index];
     if (fragment === undefined) return undefined;
     const { program, result } = this.#runOf(prepared, index);
-    return new FragmentRun(fragment.name, session.execute(program, result), this.#parent);
+    const { name } = fragment;
+    const task = this.options.notes?.beginTask({ sourceId: this.parts.sourceId, fragments: [name], forCaller: true });
+    return new FragmentRun(name, session.execute(program, result), { parent: this.#parent, task });
   }
 
   /** The first way to split the plan whose fragments the source takes. Throws its refusal of the plainest. */

@@ -12,10 +12,12 @@ import { ExplainResponseSchema } from "../../lib/gen/ferry/v1/executor_pb.js";
 import { CHANGING_KINDS } from "../../lib/plan/effects.js";
 import { DEFAULT_PLAN_LIMITS, type PlanLimits } from "../../lib/plan/limits.js";
 import { maxMessageDepth } from "../../lib/substrait/codec/budget.js";
+import type { OwnSource } from "../../lib/transport/operating.js";
 import type { CapabilitiesOptions, PlanService } from "../../lib/transport/service.js";
 import { MAX_MESSAGE_BYTES } from "../../lib/transport/sizes.js";
 import { ExecutorCall, type ExecutorParts } from "./call.js";
 import { checkConnector, chooseConnector, configOf } from "./choose-connector.js";
+import { SourceHealth } from "./health.js";
 import { planningWith } from "./planning.js";
 import { listTables } from "./table-list.js";
 
@@ -38,6 +40,7 @@ interface OwnOptions<Config> {
 export interface Executor extends PlanService {
   /** How many calls its source can run at once, if that is limited. Give it to `startServer`. */
   readonly maxQueries: number | undefined;
+  readonly ownSource: OwnSource;
   /** What it advertises. */
   readonly dialect: Dialect;
   /** The same as `getCapabilities().tables`, without the cost of serializing the dialect. */
@@ -84,6 +87,7 @@ export async function createExecutor<Config = BuiltInConfig>(options?: ExecutorO
   const parts: ExecutorParts = {
     source,
     planning: planningWith(connector),
+    connectorName: connector.name,
     connectorModule: connector.module.href,
     sourceId,
     dialect,
@@ -94,6 +98,7 @@ export async function createExecutor<Config = BuiltInConfig>(options?: ExecutorO
   const tables: Executor["tables"] = (callOptions = {}) => listTables(parts, callOptions);
   return {
     maxQueries: source.maxSessions,
+    ownSource: new SourceHealth(sourceId, source),
     dialect,
     tables,
     async getCapabilities(callOptions) {

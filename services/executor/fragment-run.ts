@@ -1,5 +1,6 @@
 import type { ArrowPiece } from "../../lib/connector/connector.js";
 import { inSpan, type Span, type SpanOptions, startSpan } from "../../lib/telemetry/spans.js";
+import type { TaskNotes } from "../../lib/transport/call-notes.js";
 
 /**
  * Streams one fragment, and requests its first piece at once. The `run` span lasts until that piece is ready, and the
@@ -9,14 +10,16 @@ export class FragmentRun {
   rows = 0;
   bytes = 0;
   readonly #pieces: AsyncIterator<ArrowPiece>;
+  readonly #task: TaskNotes | undefined;
   #first: Promise<IteratorResult<ArrowPiece>> | undefined;
   #streaming: Span | undefined;
 
   constructor(
     readonly name: string,
     pieces: AsyncIterable<ArrowPiece>,
-    parent: SpanOptions["parent"],
+    { parent, task }: Pick<SpanOptions, "parent"> & { readonly task: TaskNotes | undefined },
   ) {
+    this.#task = task;
     const span = { parent, attributes: { "ferry.fragment": name } };
     this.#pieces = pieces[Symbol.asyncIterator]();
     this.#first = inSpan("run", span, () => this.#pieces.next()).then((first) => {
@@ -35,10 +38,12 @@ export class FragmentRun {
       if (next.done) {
         this.#streaming?.set({ "ferry.rows": this.rows, "ferry.bytes": this.bytes });
         this.#streaming?.end();
+        this.#task?.end();
         return undefined;
       }
       this.rows += next.value.rows;
       this.bytes += next.value.ipc.length;
+      this.#task?.add(this.name, next.value.rows, next.value.ipc.length);
       return next.value;
     } catch (error) {
       this.#streaming?.fail(error);

@@ -17,6 +17,7 @@ import {
   type Reasons,
   reasonsFor,
 } from "../../lib/planner/explain/explain.js";
+import { type OutlineKind, outlineOf, type PlanOutline } from "../../lib/planner/explain/outline.js";
 import { changedTable } from "../../lib/planner/federate/changes.js";
 import { headerOf } from "../../lib/planner/split/header.js";
 import { columnMaker, split } from "../../lib/planner/split/split.js";
@@ -46,6 +47,8 @@ export interface PlanningJob {
   readonly now: number;
   /** Explaining needs the tree, and running needs the programs. */
   readonly goal: "explain" | "run";
+  /** Set if the call's server keeps a record of it. */
+  readonly outlineKind?: OutlineKind | undefined;
 }
 
 export interface Step {
@@ -57,6 +60,7 @@ export interface Step {
 export interface Prepared {
   readonly header: Header;
   readonly nodes: ExplainedNode[];
+  readonly outline: PlanOutline | undefined;
   /** The fragments to run, in the order of the header's. None for an explanation. */
   readonly fragments: readonly { readonly name: string; readonly fields: readonly Field[] }[];
   /** One for each fragment. */
@@ -88,6 +92,12 @@ const filesWanted = (plan: Plan): FilesWanted["wanted"] =>
     schema: schema.map(({ name, type }) => ({ name, type })),
   }));
 
+function fullNameAt(site: Site<TableHandle>, name: readonly string[]): readonly string[] | undefined {
+  const table = findTable(site, name);
+  if (table === undefined) return name;
+  return site.inputs?.includes(table) ? undefined : [site.sourceId, ...table.name];
+}
+
 export function prepareWith(
   connector: Connector,
   {
@@ -100,6 +110,7 @@ export function prepareWith(
     requireComplete,
     refusal,
     goal,
+    outlineKind,
     now: startedAt,
   }: PlanningJob,
   stackDepth?: number,
@@ -127,7 +138,7 @@ export function prepareWith(
   if (wanted.length > 0) return { wanted };
   const newColumn = columnMaker(plan);
   const { support, obstacles } = plainerSupport(site, refusal);
-  const { parts, header, nodes } = timed("split", () => {
+  const { parts, header, nodes, reasons } = timed("split", () => {
     const parts = split(plan, support, newColumn);
     const reasonsIn = (roots: Plan["roots"]): Reasons => reasonsFor({ ...parts, roots }, obstacles);
     const left = reasonsIn(parts.roots);
@@ -136,9 +147,9 @@ export function prepareWith(
     if (requireComplete && !parts.complete) throw incompleteError(reasons.all);
     const nodes =
       goal === "explain"
-        ? explainSplit(parts, reasons, (read) => (read.files ? undefined : findTable(site, read.table)))
+        ? explainSplit(parts, reasons, { tableOf: (read) => (read.files ? undefined : findTable(site, read.table)) })
         : [];
-    return { parts, header: headerOf(parts, reasons.all, source), nodes };
+    return { parts, header: headerOf(parts, reasons.all, source), nodes, reasons };
   });
   const cuts = goal === "run" ? parts.cuts : [];
   const compile = (): unknown[] =>
@@ -153,6 +164,9 @@ export function prepareWith(
   return {
     header,
     nodes,
+    outline:
+      outlineKind &&
+      outlineOf(plan, { kind: outlineKind, split: parts, reasons, fullName: (name) => fullNameAt(site, name) }),
     fragments: cuts.map(({ name, fields }) => ({ name, fields })),
     programs,
     tables: tablesUsed(site, rels),
@@ -180,7 +194,8 @@ const REUSE: NonNullable<Planning["reuse"]> = {
     if ("wanted" in result || result.readsClock) return undefined;
     if ("wantedTables" in result) return 2 * serialize(result).length;
     if (result.changes) return undefined;
-    return 2 * serialize(result.programs).length + 4 * toBinary(HeaderSchema, result.header).length;
+    const outlineBytes = 2 * (result.outline?.split.length ?? 0);
+    return outlineBytes + 2 * serialize(result.programs).length + 4 * toBinary(HeaderSchema, result.header).length;
   },
   renew(result) {
     if (!("header" in result)) return result;

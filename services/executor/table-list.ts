@@ -15,6 +15,7 @@ export async function listTables(parts: ExecutorParts, { caller, select }: Capab
   const access = new Access(caller, sourceId);
   const messageOf = (table: TableHandle): Table => ({
     ...tableMessage(table, sourceId),
+    format: table.format ?? parts.connectorName,
     writable: table.writable === true && access.mayChange(table.name),
     madeFrom: [...(table.madeFrom ?? [])],
   });
@@ -36,6 +37,7 @@ export async function listTables(parts: ExecutorParts, { caller, select }: Capab
   );
   const outline = ({ name, madeFrom }: TableName): Table => ({
     ...messageOf({ name, madeFrom, columns: [] }),
+    format: "",
     undescribed: true,
   });
   return [...described, ...others.map(outline)];

@@ -132,6 +132,8 @@ export class NegotiatorCall {
         deadline: this.#options.deadline,
         caller: this.#options.caller,
         share: this.#options.share,
+        callId: this.#options.callId,
+        notes: this.#options.notes,
         traceContext: this.#parent,
         messageLimit: declaredLimit(this.#request),
       });
@@ -252,7 +254,7 @@ export class NegotiatorCall {
 
   async #planOnce(inputs: readonly TableInfo[], goal: PlanningJob["goal"], signal: AbortSignal): Promise<Attempt> {
     const { discovery, limits } = this.#parts;
-    const { deadline, caller, share } = this.#options;
+    const { deadline, caller, share, callId } = this.#options;
     const plan = { ...sentPlan(this.#request) };
     const parent = this.#parent;
     const known = { maxAgeMs: discovery.refreshIntervalMs, waits: false, caller };
@@ -262,6 +264,7 @@ export class NegotiatorCall {
       inputs,
       limits,
       goal,
+      outlineKind: this.#options.notes?.outlineKind,
       startedAt: this.#startedAt,
       withoutRules: this.#parts.withoutRules,
       alwaysByKeys: this.#alwaysByKeys,
@@ -287,7 +290,7 @@ export class NegotiatorCall {
         if (!isNegotiated) await this.#negotiate(signal, async () => {});
         return this.#traced({ ...planned, catalog, job });
       } else {
-        const options = { signal, deadline, caller, share, traceContext: parent };
+        const options = { signal, deadline, caller, share, callId, traceContext: parent };
         fileSources = await findFileSources(catalog, planned.probes, options);
       }
     }
@@ -297,6 +300,7 @@ export class NegotiatorCall {
     const parent = this.#parent;
     const [start, read, end] = planned.times;
     const { fragments, reasons } = planned.header;
+    if (planned.outline) this.#options.notes?.notePlan(planned.outline);
     recordSpan("read", { parent, start, end: read });
     recordSpan("split", {
       parent,

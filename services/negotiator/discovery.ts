@@ -88,6 +88,10 @@ export class Discovery {
     return this.#catalog;
   }
 
+  get replicas(): Replica[] {
+    return [...this.#replicas.values()];
+  }
+
   /** The executors that have never answered, and the names that have given no address. */
   get unknown(): { url: string; problem: string }[] {
     return [

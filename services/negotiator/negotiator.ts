@@ -16,6 +16,7 @@ import { NegotiatorCall } from "./call.js";
 import { grantedCatalog, type SourcesById } from "./catalog.js";
 import { Discovery, type DiscoveryOptions } from "./discovery.js";
 import { checkSpillDir, SpillSpace } from "./inputs.js";
+import { remoteSourcesOf } from "./status.js";
 import { withAll, withNamed, withNamedAndListed } from "./table-views.js";
 
 export interface NegotiatorOptions extends DiscoveryOptions {
@@ -71,6 +72,7 @@ export function createNegotiator(options: NegotiatorOptions): Negotiator {
 
   return {
     ready: discovery.ready,
+    remoteSources: remoteSourcesOf(discovery),
     async getCapabilities(callOptions = {}) {
       // Plans are made from these tables, so a file that is new must be among them.
       const own = ownCapabilities(await catalog(callOptions, LISTED_AGE_MS), ownLimits, callOptions.select);

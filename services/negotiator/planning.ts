@@ -10,6 +10,7 @@ import type { PlanLimits } from "../../lib/plan/limits.js";
 import type { Plan, Read } from "../../lib/plan/rel.js";
 import type { TableInfo } from "../../lib/plan/table.js";
 import { type ExplainedNode, explainSplit } from "../../lib/planner/explain/explain.js";
+import { type OutlineKind, outlineOf, type PlanOutline } from "../../lib/planner/explain/outline.js";
 import { changeIn } from "../../lib/planner/federate/changes.js";
 import type { FederatedSite, Federation } from "../../lib/planner/federate/federate.js";
 import { Locator } from "../../lib/planner/federate/locate.js";
@@ -47,6 +48,8 @@ export interface PlanningJob {
   readonly fileSources?: ReadonlyMap<string, string> | undefined;
   /** Explaining needs the tree, and running needs the tasks. */
   readonly goal: "explain" | "run";
+  /** Set if the call's server keeps a record of it. */
+  readonly outlineKind?: OutlineKind | undefined;
 }
 
 /** A plan that only reads some files. A source that accepts it is the one that serves those files. */
@@ -62,6 +65,7 @@ export interface FileProbe {
 export interface Planned {
   readonly header: Header;
   readonly nodes: ExplainedNode[];
+  readonly outline: PlanOutline | undefined;
   readonly tasks: readonly Task[];
   /** The table that a task is to create, change or drop, by its name at its source. */
   readonly change: { readonly sourceId: string; readonly name: readonly string[] } | undefined;
@@ -141,6 +145,12 @@ function writeTarget({ roots }: Plan, locator: Locator, { split, writes }: Feder
   return { sourceId, name: written.length > 1 && written[0] === sourceId ? written.slice(1) : written };
 }
 
+function fullNameAmong(locator: Locator, name: readonly string[]): readonly string[] | undefined {
+  const found = locator.locate(name);
+  if (found === undefined) return name;
+  return found.sourceId === undefined ? undefined : [found.sourceId, ...found.table.name];
+}
+
 export function planTasks(job: PlanningJob, stackDepth?: number): Planned | TablesWanted {
   const start = now();
   const found = federated(job, stackDepth);
@@ -150,11 +160,23 @@ export function planTasks(job: PlanningJob, stackDepth?: number): Planned | Tabl
   const header = headerOf(split, reasons.all, source);
   // Pin the wire profile, so that an executor reads the plan as the same Substrait release as we did.
   const sent = { ...job.plan, wireProfile: job.plan.wireProfile || profileOf(source.format) };
-  const nodes = job.goal === "explain" ? explainSplit(split, reasons, (read) => locator.locateRead(read)?.table) : [];
+  const nodes =
+    job.goal === "explain" ? explainSplit(split, reasons, { tableOf: (read) => locator.locateRead(read)?.table }) : [];
+  const kind = job.outlineKind;
+  const outline = kind && outlineOf(plan, { kind, split, reasons, fullName: (name) => fullNameAmong(locator, name) });
   const tasks = job.goal === "run" ? tasksOf(federation, { locator, sent, source, writerOf }) : [];
   const probes = [...(job.fileSources ? [] : fileReads(plan))].map(([key, read]) => probeOf(key, read, job, writerOf));
   const change = writeTarget(plan, locator, federation);
-  return { header, nodes, tasks, change, probes, readsClock: plan.readsClock === true, times: [start, readAt, now()] };
+  return {
+    header,
+    nodes,
+    outline,
+    tasks,
+    change,
+    probes,
+    readsClock: plan.readsClock === true,
+    times: [start, readAt, now()],
+  };
 }
 
 export interface FailurePlace {
@@ -194,7 +216,8 @@ export const PLAN_TASKS: PlanningTask<PlanningJob, Planned | TablesWanted> = {
     bytesOf(result) {
       if (result.readsClock) return undefined;
       if ("wantedTables" in result) return 4 * JSON.stringify(result).length;
-      return 4 * toBinary(HeaderSchema, result.header).length + planBytes(result.tasks);
+      const outlineBytes = 2 * (result.outline?.split.length ?? 0);
+      return outlineBytes + 4 * toBinary(HeaderSchema, result.header).length + planBytes(result.tasks);
     },
     renew: (result) =>
       "wantedTables" in result

@@ -10,6 +10,7 @@ import { connectFlight, type FlightClient } from "../../lib/client/flight.js";
 import type { Extension } from "../../lib/functions/extensions/extension.js";
 import { type Capabilities, CapabilitiesSchema, type Table } from "../../lib/gen/ferry/v1/capabilities_pb.js";
 import type { ExecuteRequest } from "../../lib/gen/ferry/v1/executor_pb.js";
+import type { SourceStatus } from "../../lib/gen/ferry/v1/operator_pb.js";
 import type { WantedTable } from "../../lib/planner/support/wanted-tables.js";
 import type { Logger } from "../../lib/server/log.js";
 import { scopeOf } from "../../lib/transport/abort.js";
@@ -38,11 +39,15 @@ export interface ReplicaOptions {
   readonly onChange: () => void;
 }
 
+const STATUS_TIMEOUT_MS = 1000;
+
 /** One executor at one address: its connections, its health, and what it advertises. */
 export class Replica {
   readonly url: string;
   /** The calls that are running there. */
   load = 0;
+  /** Whether its last health check said that it is not ready. A call may try it all the same, in case it is by now. */
+  isUnready = false;
   /** Kept while the executor is down, so that its tables are unavailable and not unknown. */
   readonly tables = new KnownTables();
   readonly #address: Pick<Address, "host" | "port" | "secure">;
@@ -58,6 +63,7 @@ export class Replica {
   #refreshedAt = Number.NEGATIVE_INFINITY;
   #fetching: Promise<void> = Promise.resolve();
   #nextFetch: Promise<void> | undefined;
+  #askingStatus: Promise<SourceStatus | string | undefined> | undefined;
   #silent = false;
   #checking = false;
   #retired = false;
@@ -103,8 +109,8 @@ export class Replica {
     if (this.#checking) return;
     this.#checking = true;
     try {
-      if (!(await this.#probe((options) => this.#client.isServing(options))))
-        this.markDown("it is not ready, or is shutting down");
+      this.isUnready = !(await this.#probe((options) => this.#client.isServing(options)));
+      if (this.isUnready) await this.#markUnready();
       else if (this.#problem !== undefined || this.age >= maxAge) await this.refresh();
     } catch (error) {
       this.markDown(problemOf(error));
@@ -113,6 +119,31 @@ export class Replica {
     } finally {
       this.#checking = false;
     }
+  }
+
+  /**
+   * What it says of its source and itself, or why it did not answer. Undefined if it cannot be asked that, as an
+   * executor of an earlier release. Callers share a request.
+   */
+  status(): Promise<SourceStatus | string | undefined> {
+    this.#askingStatus ??= this.#client
+      .getStatus({ deadline: Date.now() + STATUS_TIMEOUT_MS, traceContext: ROOT_CONTEXT })
+      .then(
+        // A negotiator's sources are not its own, and have replicas with addresses.
+        ({ sources }) => sources.find(({ replicas }) => replicas[0]?.url === ""),
+        (error: FerryError) =>
+          ["unavailable", "deadline_exceeded"].includes(error.code) ? problemOf(error) : undefined,
+      )
+      .finally(() => {
+        this.#askingStatus = undefined;
+      });
+    return this.#askingStatus;
+  }
+
+  async #markUnready(): Promise<void> {
+    const status = await this.status();
+    const cause = typeof status === "object" && status.replicas[0]?.problem;
+    this.markDown(cause || "it is not ready, or is shutting down");
   }
 
   /**

@@ -8,7 +8,9 @@ import type { TableInfo } from "../../lib/plan/table.js";
 import type { Task } from "../../lib/planner/federate/tasks.js";
 import { type Span, startSpan } from "../../lib/telemetry/spans.js";
 import { onAbort, orAbort, scopeOf } from "../../lib/transport/abort.js";
+import type { TaskNotes } from "../../lib/transport/call-notes.js";
 import type { Caller } from "../../lib/transport/caller.js";
+import { RowCounter } from "../../lib/transport/meter.js";
 import { type CallOptions, NotStarted } from "../../lib/transport/service.js";
 import { runPlanning } from "../../lib/workers/planning.js";
 import { pickReplica } from "./balance.js";
@@ -44,6 +46,8 @@ export interface RunOptions {
   readonly deadline: number | undefined;
   readonly caller: Caller | undefined;
   readonly share: CallOptions["share"];
+  readonly callId: string | undefined;
+  readonly notes: CallOptions["notes"];
   readonly traceContext: Context | undefined;
   /** The largest message that the caller receives, if it has said. */
   readonly messageLimit: number | undefined;
@@ -168,22 +172,31 @@ export class Run {
         const stopWatching = replica.onSilence((error) => {
           if (mayMove() && [...untried].some(({ problem }) => problem === undefined)) scope.end(error);
         });
+        const { sourceId, names: fragments } = task;
+        const noted = this.#options.notes?.beginTask({
+          sourceId,
+          fragments,
+          replica: replica.url,
+          forCaller: reader.forCaller,
+        });
         try {
-          for await (const piece of this.#attempt(task, replica, { ...reader, span, signal: scope.signal })) {
+          for await (const piece of this.#attempt(task, replica, { ...reader, span, noted, signal: scope.signal })) {
             passedOn = true;
             yield piece;
           }
           return;
         } catch (thrown) {
+          noted?.end(thrown);
           reader.signal.throwIfAborted();
           const error = authFailureAsUnavailable(thrown);
           if (error instanceof TaskFailure || !(error instanceof FerryError)) throw error;
-          if (error.code === "unavailable") replica.markDown(error.problem);
+          if (error.code === "unavailable") replica.markDown(outageOf(error));
           // A replica that sheds load is busy, not down: try another without marking it.
           const movesOn = error instanceof NotStarted || (error.code === "unavailable" && mayMove());
           replica = movesOn ? pickReplica([...untried]) : undefined;
           if (replica === undefined) throw new TaskFailure(task, error);
         } finally {
+          noted?.end(reader.signal.reason);
           stopWatching();
           scope.end();
           endCall();
@@ -201,9 +214,9 @@ export class Run {
   async *#attempt(
     task: Task,
     replica: Replica,
-    { signal, forCaller, feeds, span }: Attempt,
+    { signal, forCaller, feeds, span, noted }: Attempt,
   ): AsyncGenerator<Input, void> {
-    const { inputs: held, tally, deadline, caller, share, messageLimit } = this.#options;
+    const { inputs: held, tally, deadline, caller, share, callId, notes, messageLimit } = this.#options;
     const request = create(ExecuteRequestSchema, {
       plan: task.plan,
       requireComplete: true,
@@ -218,6 +231,7 @@ export class Run {
       MAX_CONCURRENT_TASKS,
     );
     let names = new Map<string, string>();
+    const counters = noted && new Map(task.names.map((name) => [name, new RowCounter()]));
     /** Each schema is held until the next piece, so that a failure before the first rows can still be retried. */
     const waiting = new Map<string, Input | undefined>();
     for await (const event of replica.execute(request, {
@@ -225,6 +239,7 @@ export class Run {
       deadline,
       caller,
       share,
+      callId,
       traceContext: span.context,
       inputs,
     })) {
@@ -233,7 +248,12 @@ export class Run {
       } else if (event.case === "batch") {
         const name = names.get(event.value.fragment) as string;
         const piece = create(InputSchema, { name, arrowIpc: event.value.arrowIpc });
-        if (!forCaller) tally.movedBytes += BigInt(piece.arrowIpc.length);
+        const { length } = piece.arrowIpc;
+        noted?.add(name, counters?.get(name)?.count(piece.arrowIpc) ?? 0, length);
+        if (!forCaller) {
+          tally.movedBytes += BigInt(length);
+          notes?.noteMoved(length);
+        }
         const isFirst = !waiting.has(name);
         const schema = waiting.get(name);
         waiting.set(name, isFirst ? piece : undefined);
@@ -248,6 +268,10 @@ export class Run {
   }
 }
 
+/** Every caller sees a replica's problem, and an executor's own error may name the tables or values of this call. */
+const outageOf = (error: FerryError): string =>
+  error instanceof NotStarted || error.cause ? error.problem : "a call found its source unavailable";
+
 /** Who takes a task's rows. */
 interface Reader {
   readonly signal: AbortSignal;
@@ -259,6 +283,7 @@ interface Reader {
 
 interface Attempt extends Reader {
   readonly span: Span;
+  readonly noted: TaskNotes | undefined;
 }
 
 interface Spool {

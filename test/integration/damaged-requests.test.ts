@@ -66,6 +66,11 @@ const MAIN_PORT = [
   ]),
   executorCall("connect-json", "Execute", json),
   executorCall("connect-json", "Explain", json),
+  ...[
+    ["ListCalls", Buffer.from([8, 5, 16, 1])],
+    ["GetCall", field(1, "some-call")],
+    ["CancelCall", field(1, "some-call")],
+  ].map(([method, message]) => ({ door: "grpc", path: `/ferry.v1.OperatorService/${method}`, messages: [message] })),
   { door: "grpc", path: "/grpc.health.v1.Health/Check", messages: [field(1, "ferry.v1.ExecutorService")] },
   {
     door: "grpc",
@@ -108,6 +113,7 @@ const HEADERS = [
   "traceparent",
   "ferry-share",
   "ferry-caller",
+  "ferry-call-id",
   "authorization",
 ];
 const VALUES = [

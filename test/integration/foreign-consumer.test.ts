@@ -16,6 +16,7 @@ import { makeCertificate } from "../server/certificate.js";
 import { runSplit, runWhole } from "../support/answers.js";
 import * as p from "../support/plans.js";
 import { startExecutor, tempFolder } from "../support/processes.js";
+import { healthProblemOf } from "../support/served.js";
 
 const cluster = new Cluster();
 const COLUMNS = { id: "i64?", name: "string?", price: "decimal?<9,2>" };
@@ -322,9 +323,23 @@ describe("a call", () => {
     await vi.waitFor(() => expect(arrived[0].cancelled).toBe(true), 60_000);
   });
 
+  test("is checked for its health", async () => {
+    const { proxy, executor } = await inFront();
+    expect(await healthProblemOf(executor)).toBeUndefined();
+    proxy.stop();
+    expect(await healthProblemOf(executor)).toMatch(/Flight SQL server .* does not answer/);
+  });
+
   test("to the command carries its trace on, and says so when the server is gone", async () => {
     const proxy = await startProxy(upstream);
-    const executor = await startExecutor(["--flight-sql", proxy.url, "--profile", "parquet-reader"]);
+    const executor = await startExecutor([
+      "--flight-sql",
+      proxy.url,
+      "--profile",
+      "parquet-reader",
+      "--health-interval",
+      "1h",
+    ]);
     const client = connect(executor.url);
     try {
       let spans;

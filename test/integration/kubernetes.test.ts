@@ -159,6 +159,17 @@ test("the base answers a caller with a token, within its grants, and nobody else
   ).toContain("ferry_");
 });
 
+test.for(Object.keys(PLACES))("in %s, an unready executor is neither restarted nor hidden from negotiators", (name) => {
+  for (const { spec } of ofKind(rendered[name], "Deployment").filter(({ metadata }) =>
+    metadata.name.startsWith("ferry-"),
+  )) {
+    const [{ startupProbe, livenessProbe }] = spec.template.spec.containers;
+    expect([startupProbe.httpGet.path, livenessProbe.httpGet.path]).toEqual(["/healthz", "/healthz"]);
+  }
+  const headless = ofKind(rendered[name], "Service").filter(({ spec }) => spec.clusterIP === "None");
+  expect(headless.map(({ spec }) => spec.publishNotReadyAddresses)).toEqual([true]);
+});
+
 test("the API server refuses what is not restricted, or not in its schema", async () => {
   await api.shell("kubectl apply -f deploy/k8s/base/namespace.yaml");
   const deployment = structuredClone(ofKind(rendered.base, "Deployment")[0]);

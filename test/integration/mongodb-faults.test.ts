@@ -7,6 +7,7 @@ import { useMongo } from "../mongodb/server.js";
 import { runWhole } from "../support/answers.js";
 import { failureOf } from "../support/cuts.js";
 import { cross, plan, read } from "../support/plans.js";
+import { healthProblemOf } from "../support/served.js";
 
 const ROWS = 30_000;
 const numbers = (table) => read(table, { n: "i64?" });
@@ -121,6 +122,7 @@ describe("a standalone server", () => {
   test("an outage fails calls, and the next start serves again, also one that asks for a login", async () => {
     await db().command({ createUser: "ferry", pwd: "s3cret/p@ss", roles: ["read"] });
     const call = await begun(executor, LONG);
+    expect(await healthProblemOf(executor)).toBeUndefined();
     await server.stop();
     const down = { code: "unavailable", problem: expect.stringContaining(`127.0.0.1:${server.port}`) };
     const as = (password) =>
@@ -132,9 +134,11 @@ describe("a standalone server", () => {
       down,
       down,
     ]);
+    expect(await healthProblemOf(late)).toEqual(down.problem);
 
     await server.start("--auth");
     await expect.poll(() => rowsAt(late), { timeout: 20_000 }).toEqual([[1n]]);
+    expect(await healthProblemOf(late)).toBeUndefined();
     await expect
       .poll(async () => (await failureOf(rowsAt(executor))).problem, { timeout: 20_000 })
       .toContain("refused access");

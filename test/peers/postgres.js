@@ -64,6 +64,13 @@ export class PostgresServer {
     return this.#run("pg_ctl", ["stop", "--wait", "-D", this.#data, "-m", mode]);
   }
 
+  /** Restarts as a standby that takes reads, and has no primary to follow. */
+  async becomeStandby() {
+    await this.stop();
+    writeFileSync(join(this.#data, "standby.signal"), "");
+    await this.start();
+  }
+
   /** Restarts with TLS on. `rules` come first in pg_hba.conf. */
   async useTls({ cert, key, authority, rules }) {
     const hba = `${rules.join("\n")}\n${readFileSync(join(this.#data, "pg_hba.conf"))}`;

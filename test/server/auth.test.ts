@@ -41,7 +41,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
     for (const token of [undefined, "secret-4", "secret-", "a.b.c"]) {
       expect(await outcomeOf(clientOf(server, transport, { token }))).toMatchObject({ code: "unauthenticated" });
     }
-    expect(callers).toEqual([
+    expect(callers).toMatchObject([
       { name: "ada", grants: [{ read: ["sales", "eu.*"], write: [] }] },
       { name: "bob", grants: [{ read: ["*"], write: ["scratch_*"] }] },
       { name: "cy", grants: [{ read: [], write: [] }] },

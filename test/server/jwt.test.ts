@@ -84,7 +84,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
     await call(ours.sign({ scope: "load" }));
     await call(ours.sign({ scope: "openid load", verified: true }));
     await call(ours.sign({ sub: undefined, groups: "eu" }));
-    expect(callers).toEqual([
+    expect(callers).toMatchObject([
       { name: "ada", grants: [{ read: ["eu.*"], write: [] }] },
       { name: "ada", grants: [{ read: ["eu.*", "staging"], write: ["staging"] }] },
       { name: "europe", grants: [{ read: ["eu.*"], write: [] }] },

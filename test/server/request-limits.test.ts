@@ -8,6 +8,7 @@ import { file_arrow_flight_protocol_sql_flight_sql } from "../../lib/gen/arrow/f
 import { ExecuteRequestSchema, ExecutorService, FlightMetadataSchema } from "../../lib/gen/ferry/v1/executor_pb.js";
 import { file_ferry_v1_flight_sql } from "../../lib/gen/ferry/v1/flight_sql_pb.js";
 import { NegotiatorService } from "../../lib/gen/ferry/v1/negotiator_pb.js";
+import { OperatorService } from "../../lib/gen/ferry/v1/operator_pb.js";
 import { Health } from "../../lib/gen/grpc/health/v1/health_pb.js";
 import { ServerReflection } from "../../lib/gen/grpc/reflection/v1/reflection_pb.js";
 import { ServerReflection as AlphaReflection } from "../../lib/gen/grpc/reflection/v1alpha/reflection_pb.js";
@@ -17,7 +18,15 @@ import { decodeJson } from "../../lib/server/doors/requests/json.js";
 import { field, rawCall, send } from "../../soak/raw-calls.js";
 import { collect, echo, input, MIB, request, serve, serviceOf } from "./fakes.js";
 
-const SERVICES = [ExecutorService, NegotiatorService, FlightService, Health, ServerReflection, AlphaReflection];
+const SERVICES = [
+  ExecutorService,
+  NegotiatorService,
+  OperatorService,
+  FlightService,
+  Health,
+  ServerReflection,
+  AlphaReflection,
+];
 
 /** What a method takes, and what Flight and Flight SQL carry inside their bytes. */
 const REQUESTS = [

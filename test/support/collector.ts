@@ -22,6 +22,7 @@ export async function startCollector(alive = true) {
           .map((span) => ({
             ...span,
             service: valuesOf(resource.attributes)["service.name"],
+            resource: valuesOf(resource.attributes),
             attributes: valuesOf(span.attributes),
           })),
       );

@@ -18,3 +18,9 @@ export function useServedExecutor(options = {}) {
   });
   return served;
 }
+
+/** Why an executor's database fails a check now. Undefined if it passes. */
+export async function healthProblemOf({ ownSource }) {
+  await ownSource.check();
+  return ownSource.problem;
+}

@@ -6,6 +6,7 @@ import { runWhole } from "../support/answers.js";
 import { aggregate, call, cross, emit, field, filter, lit, measure, plan, project, read } from "../support/plans.js";
 import { startExecutor } from "../support/processes.js";
 import { startRelay } from "../support/relay.js";
+import { healthProblemOf } from "../support/served.js";
 
 const AWKWARD = {
   'it\'s "big"': ["BIGINT '9007199254740993'", "i64?", 9007199254740993n],
@@ -102,7 +103,9 @@ export function serviceTests(trino) {
     relay.intercept = undefined;
     relay.stop();
     expect(await failure()).toMatch(/^unavailable: .* cannot be reached \(ECONNREFUSED\)/);
+    expect(await healthProblemOf(executor)).toContain("cannot be reached (ECONNREFUSED)");
     await relay.restart();
+    expect(await healthProblemOf(executor)).toBeUndefined();
     expect((await runWhole(executor, plan(aggregate(numbers, [], [measure("count:", [])])))).rows).toEqual([
       [BigInt(ROWS)],
     ]);

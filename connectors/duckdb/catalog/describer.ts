@@ -93,13 +93,16 @@ export class Describer {
       });
       if (format.isDatabase) return tables;
       const named = tables.map((table) =>
-        withSnapshotId({ ...withJsonTypes(table), name: fullName(dataset) }, dataset),
+        withSnapshotId({ ...withJsonTypes(table), name: fullName(dataset), format: format.name }, dataset),
       );
       if (!writable || !format.isRewritable) return named;
       const reasons = await Promise.all(named.map((table) => whyReadOnly(dataset, table, roots)));
       return named.map((table, i) => (reasons[i] === undefined ? { ...table, writable } : table));
     };
-    if (dataset.failure) return { dataset, alias, kept, tables: [broken(fullName(dataset), dataset.failure)], release };
+    const brokenBy = (problem: ErrorFacts): SqlTable[] => [
+      { ...broken(fullName(dataset), problem), format: format?.name ?? "" },
+    ];
+    if (dataset.failure) return { dataset, alias, kept, tables: brokenBy(dataset.failure), release };
     await untilSettled(dataset);
     return this.withConnection(async (connection) => {
       try {
@@ -109,7 +112,7 @@ export class Describer {
       } catch (error) {
         connection.signal.throwIfAborted();
         const refusal = dataset.relist && this.#options.remote?.explain(nativeError(error), dataset.path);
-        const tables = [broken(fullName(dataset), refusal?.facts ?? datasetProblem(dataset, error))];
+        const tables = brokenBy(refusal?.facts ?? datasetProblem(dataset, error));
         await release();
         const wantedBytes = shares.find(({ wanted }) => wanted !== undefined)?.wanted;
         if (wantedBytes !== undefined) await kept.release();

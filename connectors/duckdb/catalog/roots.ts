@@ -32,6 +32,14 @@ export async function findRoots(paths: readonly string[]): Promise<Root[]> {
   return [...roots.values()];
 }
 
+/** Fails if all the paths are gone, as with a lost mount. While one is there, its tables are to be served. */
+export async function checkRoots(roots: readonly Root[]): Promise<void> {
+  const failures = await Promise.all(roots.map(({ given }) => stat(given).then(() => undefined, errorCode)));
+  if (roots.length === 0 || failures.includes(undefined)) return;
+  const problem = `${roots.length > 1 ? "each of its data paths" : "its data path"} cannot be read (${failures[0]})`;
+  throw new FerryError({ code: "unavailable", problem, remedy: "restore or mount the data" });
+}
+
 export async function inspectRoot(given: string): Promise<Root> {
   const [path, label] = [await realpath(given), basename(given)];
   const stats = await stat(path);

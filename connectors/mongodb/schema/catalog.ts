@@ -187,6 +187,7 @@ export class MongoCatalog implements TableLookup<MongoTable> {
       ...facts,
       name: [name],
       collection: name,
+      format: type,
       columns,
       bytes: facts.rows && Math.round((facts.rows * bytes) / Math.max(documents, 1)),
       isView: type !== "collection",

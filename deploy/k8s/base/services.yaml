@@ -12,13 +12,15 @@ spec:
     - { name: flight, port: 7072, targetPort: flight }
     - { name: postgres, port: 5432, targetPort: postgres }
 ---
-# Headless, so that its name gives the address of every ready executor, of whatever source.
+# Headless, so that its name gives the address of every executor, of whatever source.
 apiVersion: v1
 kind: Service
 metadata:
   name: ferry-executor
 spec:
   clusterIP: None
+  # An executor is unready while its database is down. Negotiators must still know it, and whose its tables are.
+  publishNotReadyAddresses: true
   selector:
     app.kubernetes.io/name: ferry
     app.kubernetes.io/component: executor

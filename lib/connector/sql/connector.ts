@@ -61,6 +61,7 @@ const sourceOf = (engine: SqlDatabase): Source<SqlTable, SqlProgram> => ({
   maxSessions: engine.maxSessions,
   tables: () => engine.tables(),
   lookup: engine.lookup,
+  check: engine.check?.bind(engine),
   session: async (signal, access) => sessionOf(await engine.session(signal, access)),
   close: () => engine.close(),
 });

@@ -4,7 +4,7 @@ import { memoized } from "../../plan/expr-walk.js";
 import type { Fragment, Output, Read, Rel } from "../../plan/rel.js";
 import { visitShared } from "../../plan/shared.js";
 import type { TableInfo } from "../../plan/table.js";
-import { relText } from "../../plan/text.js";
+import { relText, type TextStyle } from "../../plan/text.js";
 import { expressionsOf, inputsOf, subqueriesIn } from "../../plan/uses.js";
 import { Estimator } from "../joins/estimate.js";
 import type { Split } from "../split/split.js";
@@ -72,8 +72,21 @@ function rowEstimates(tableOf: TableOfRead): (rel: Rel) => bigint | undefined {
   };
 }
 
+export interface ExplainOptions {
+  /** Without it, no rows are estimated. */
+  readonly tableOf?: TableOfRead;
+  readonly style?: TextStyle;
+  /** No relation is begun once there are this many nodes. */
+  readonly maxNodes?: number;
+}
+
 /** The split plan, depth first. A relation's subqueries follow its inputs, and a shared subtree its first use. */
-export function explainSplit({ roots, complete }: Split, reasons: Reasons, tableOf?: TableOfRead): ExplainedNode[] {
+export function explainSplit(
+  { roots, complete }: Split,
+  reasons: Reasons,
+  options: ExplainOptions = {},
+): ExplainedNode[] {
+  const { tableOf, style, maxNodes = Number.POSITIVE_INFINITY } = options;
   const nodes: ExplainedNode[] = [];
   const relations = new Map<number, Rel>();
   const shown = new Set<Output>();
@@ -88,6 +101,7 @@ export function explainSplit({ roots, complete }: Split, reasons: Reasons, table
     nodes.push({ depth, operator, detail, path: formatPath(rel.path), ...place, reasons: [], rule });
   };
   const visit = (node: Rel, start: number, outside: Fragment | undefined): void => {
+    if (nodes.length >= maxNodes) return;
     let rel = node;
     let around = outside;
     let depth = start;
@@ -97,7 +111,7 @@ export function explainSplit({ roots, complete }: Split, reasons: Reasons, table
       if (filters) add(rel, ["Filter", filters.join(" AND ")], depth++, around, "join-keys");
     }
     relations.set(nodes.length, rel);
-    add(rel, relText(rel), depth, around, rel.rule);
+    add(rel, relText(rel, style), depth, around, rel.rule);
     nodes.at(-1)?.reasons.push(...((!complete && reasons.byRelation.get(rel)) || []));
     if (rel.kind === "reference" && !shown.has(rel.target)) {
       shown.add(rel.target);
@@ -105,6 +119,7 @@ export function explainSplit({ roots, complete }: Split, reasons: Reasons, table
     }
     for (const input of inputsOf(rel)) visit(input, depth + 1, around);
     for (const inner of subqueriesIn(expressionsOf(rel))) {
+      if (nodes.length >= maxNodes) return;
       add(inner, ["Subquery", ""], depth + 1, around);
       visit(inner, depth + 2, around);
     }

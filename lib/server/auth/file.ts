@@ -21,6 +21,7 @@ export interface KnownCaller {
   readonly name: string;
   readonly proof: Proof;
   readonly grants: Grants;
+  readonly isOperator: boolean;
 }
 
 export interface JwtRules {
@@ -80,7 +81,7 @@ class PolicyReader {
 
   #caller(item: Item, hasJwt: boolean): KnownCaller {
     const yaml = this.#yaml;
-    const fields = yaml.fields(item, ["name", ...PROOFS, "read", "write"]);
+    const fields = yaml.fields(item, ["name", ...PROOFS, "read", "write", "operator"]);
     if (!fields.name) throw yaml.wrong(item, 'this caller has no "name"', "give it the name that the log should show");
     const name = yaml.text(fields.name);
     const [proof, second] = PROOFS.flatMap((key) => fields[key] ?? []);
@@ -92,7 +93,18 @@ class PolicyReader {
       throw yaml.wrong(proof, '"claims" needs a "jwt" section', "add one with issuer, audience and jwks");
     }
     const grants = { read: this.#tables(fields.read), write: this.#tables(fields.write) };
-    return { name, proof: this.#proof(proof), grants };
+    return { name, proof: this.#proof(proof), grants, isOperator: this.#isTrue(fields.operator) };
+  }
+
+  #isTrue(item: Item | undefined): boolean {
+    if (item === undefined) return false;
+    const text = this.#yaml.text(item);
+    if (/^(true|false|yes|no)$/i.test(text)) return /^[ty]/i.test(text);
+    throw this.#yaml.wrong(
+      item,
+      `"${item.key}" is neither true nor false`,
+      `write "${item.key}: true", or leave it out`,
+    );
   }
 
   #tables(list: Item | undefined): string[] {

@@ -44,25 +44,27 @@ function authenticator({ callers, jwt }: Policy, logger: Logger): Authenticate {
     if (token === undefined) return byCertificate(callers, certificateNames);
     const digest = digestOf(token);
     const [known] = callers.filter(({ proof }) => proof.kind === "token" && timingSafeEqual(proof.digest, digest));
-    if (known) return { name: known.name, grants: [known.grants] };
+    if (known) return callerOf(known);
     if (!jwt || !JWT_SHAPE.test(token)) {
       throw unauthenticated("the server does not know this token", "send one that its auth file accepts");
     }
     verifier ??= import("./jwt.js").then(({ createVerifier }) => createVerifier(jwt, logger));
-    return byClaims(callers, await (await verifier)(token));
+    return byClaims(callers, await (await verifier)(token), digest);
   };
 }
 
+const callerOf = ({ name, grants, isOperator }: KnownCaller): Caller => ({ name, grants: [grants], isOperator });
+
 function byCertificate(callers: readonly KnownCaller[], names: readonly string[]): Caller {
   const known = callers.find(({ proof }) => proof.kind === "certificate" && names.includes(proof.name));
-  if (known) return { name: known.name, grants: [known.grants] };
+  if (known) return callerOf(known);
   const certificate =
     names[0] === undefined ? "" : `, and the server does not know its certificate ${quoted(names[0])}`;
   throw unauthenticated(`the call has no token${certificate}`, 'send the header "authorization: Bearer TOKEN"');
 }
 
 /** Someone in several groups has the grants of each. */
-function byClaims(callers: readonly KnownCaller[], claims: JWTPayload): Caller {
+function byClaims(callers: readonly KnownCaller[], claims: JWTPayload, digest: Buffer): Caller {
   const matches = callers.filter(
     ({ proof }) => proof.kind === "claims" && proof.claims.every((wanted) => hasClaim(claims, wanted)),
   );
@@ -74,6 +76,12 @@ function byClaims(callers: readonly KnownCaller[], claims: JWTPayload): Caller {
     });
   }
   const all = (use: "read" | "write"): string[] => [...new Set(matches.flatMap(({ grants }) => grants[use]))];
-  const name = typeof claims.sub === "string" && claims.sub ? claims.sub : matches[0].name;
-  return { name, grants: [{ read: all("read"), write: all("write") }] };
+  const subject = typeof claims.sub === "string" && claims.sub ? claims.sub : undefined;
+  return {
+    name: subject ?? matches[0].name,
+    grants: [{ read: all("read"), write: all("write") }],
+    isOperator: matches.some(({ isOperator }) => isOperator),
+    // A subject may equal a name in the file, and tokens without one may be anyone's.
+    identity: subject ? `subject ${subject}` : `token ${digest.toString("hex")}`,
+  };
 }

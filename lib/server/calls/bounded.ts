@@ -70,6 +70,7 @@ class Query {
     this.#call = call;
     this.#bounds = bounds;
     this.#options = options;
+    call.record.isQuery = true;
   }
 
   async explain(service: PlanService, request: ExecuteRequest): ReturnType<PlanService["explain"]> {
@@ -182,7 +183,7 @@ class Query {
     this.#releaseHold();
     this.#release =
       admission.takeFreeSlot(this.#call) ??
-      (await inSpan("queue", { parent }, () => admission.waitForSlot(this.#call)));
+      (await inSpan("queue", { parent }, () => this.#call.record.whileQueued(admission.waitForSlot(this.#call))));
     // A service may have given up on its inputs while they waited here.
     if (this.#isOver) this.#releaseHold();
   }
@@ -228,6 +229,7 @@ class Query {
       });
     }
     metrics.record("ferry_result_bytes_total", bytes);
+    this.#call.record.bytes += bytes;
   }
 
   #noteSummary(summary: Summary): void {
@@ -235,6 +237,7 @@ class Query {
     metrics.record("ferry_result_rows_total", Number(summary.rows));
     if (summary.movedBytes) metrics.record("ferry_moved_bytes_total", Number(summary.movedBytes));
     this.#call.note(summaryAttributes(summary));
+    this.#call.record.noteResult(Number(summary.rows));
   }
 }
 

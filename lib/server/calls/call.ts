@@ -9,6 +9,7 @@ import { Recording } from "../../telemetry/recording.js";
 import { type Method, methodName, type Protocol, type RpcSpan, startRpcSpan } from "../../telemetry/rpc.js";
 import { type Attributes, now } from "../../telemetry/spans.js";
 import { abortable, canceled, deadlineExceeded, ENDED, onAbort, orAbort } from "../../transport/abort.js";
+import { CALL_ID_HEADER, isCallId, newCallId } from "../../transport/call-id.js";
 import type { Caller } from "../../transport/caller.js";
 import { type CallOptions, NotStarted } from "../../transport/service.js";
 import type { Share } from "../../transport/share.js";
@@ -17,6 +18,8 @@ import type { Logger } from "../log.js";
 import { type Occupant, remoteOf } from "./admission/occupant.js";
 import { Pace } from "./admission/pace.js";
 import type { Carrier } from "./admission/undelivered.js";
+import type { History } from "./history/history.js";
+import { CallRecord } from "./history/record.js";
 
 export interface CallFacts extends Peer {
   readonly method: Method;
@@ -24,12 +27,16 @@ export interface CallFacts extends Peer {
   /** Unset if calls share a socket. The door then tells them when it closes. */
   readonly carrier?: Carrier;
   readonly server: { readonly host: string; readonly port: number };
+  /** Set for a call that looks at or cancels others. It is admitted apart from them, and while the server drains. */
+  readonly steers?: boolean;
 }
 
 export interface CallHost {
   readonly logger: Logger;
   readonly serviceName: string;
   readonly metrics: Metrics;
+  readonly history: History;
+  readonly keepsLiterals: boolean;
   /** Makes shutdown wait for `work`. */
   track(work: Promise<unknown>): void;
 }
@@ -48,6 +55,7 @@ export class ServerCall implements Occupant {
   /** Resolves when the call has ended in any way. */
   readonly ended: Promise<unknown>;
   readonly facts: CallFacts;
+  readonly record: CallRecord;
   /** How fast the caller reads and sends. The protocol handler updates them, since only it sees the socket. */
   readonly reader: Pace = new Pace();
   readonly sender: Pace = new Pace();
@@ -61,7 +69,6 @@ export class ServerCall implements Occupant {
   deadline: number | undefined;
   caller: Caller | undefined;
   readonly #host: CallHost;
-  readonly #start = now();
   readonly #failure = new AbortController();
   readonly #over = new AbortController();
   #span: RpcSpan | undefined;
@@ -70,6 +77,10 @@ export class ServerCall implements Occupant {
   constructor(host: CallHost, facts: CallFacts) {
     this.#host = host;
     this.facts = facts;
+    const { method, protocol, headers } = facts;
+    const chosen = headers[CALL_ID_HEADER];
+    const id = isCallId(chosen) ? chosen : newCallId();
+    this.record = new CallRecord({ id, method, protocol, keepsLiterals: host.keepsLiterals });
     const take = (): Promise<void> => Promise.reject(bug("a call took memory before it was admitted"));
     this.memory = { signal: this.signal, limit: 0, take, giveBack: () => {} };
     // A service may pass the signal to any number of further calls.
@@ -88,8 +99,9 @@ export class ServerCall implements Occupant {
 
   /** What the service is called with. A `recording` receives the call's spans. */
   options(recording?: Recording): CallOptions {
-    const { signal, deadline, caller, share, memory } = this;
-    return { signal, deadline, caller, share, memory, traceContext: this.#startedSpan(recording).context };
+    const { signal, deadline, caller, share, memory, record } = this;
+    const traceContext = this.#startedSpan(recording).context;
+    return { signal, deadline, caller, share, memory, traceContext, callId: record.id, notes: record };
   }
 
   newRecording(): Recording {
@@ -186,7 +198,9 @@ export class ServerCall implements Occupant {
     const { method, protocol, headers, server } = this.facts;
     const caller = traceFromHeaders(headers);
     const parent = recording?.attachTo(caller) ?? caller;
-    this.#span = startRpcSpan(method, { side: "server", protocol, server, parent, start: this.#start });
+    this.#span = startRpcSpan(method, { side: "server", protocol, server, parent, start: this.record.start });
+    const ids = trace.getSpanContext(this.#span.context);
+    if (ids && isSpanContextValid(ids)) this.record.traceId = ids.traceId;
     return this.#span;
   }
 
@@ -194,25 +208,32 @@ export class ServerCall implements Occupant {
     if (this.isOver) return;
     this.endedAt = performance.now();
     const span = this.#startedSpan();
-    span.set(this.#notes);
+    const { record } = this;
+    span.set({ ...this.#notes, "ferry.call_id": record.id });
     span.finish(error);
-    this.#report(span, error);
+    record.end(error);
+    if (record.isQuery) this.#host.history.add(record);
+    this.#report(error);
     this.#over.abort(error ?? ENDED);
     if (error) this.#failure.abort(error);
   }
 
-  #report(span: RpcSpan, error: FerryError | undefined): void {
+  #report(error: FerryError | undefined): void {
     const { logger, metrics } = this.#host;
-    const { protocol, socket } = this.facts;
+    const { protocol, socket, steers } = this.facts;
+    const { id, start, outline, traceId } = this.record;
     const method = methodName(this.facts.method);
     const code = error?.code ?? "ok";
-    const ms = now() - this.#start;
+    const ms = now() - start;
     metrics.record("ferry_calls_total", 1, { method, protocol, code });
     metrics.record("ferry_call_duration_seconds", ms / 1000, { method });
-    if (code !== "internal" && !logger.isLevelEnabled("info")) return;
-    const ids = trace.getSpanContext(span.context);
+    // A page that polls for the status would fill the log.
+    const isLook = steers && code === "ok" && this.#notes["ferry.canceled_id"] === undefined;
+    const level = code === "internal" ? "error" : isLook ? "debug" : "info";
+    if (!logger.isLevelEnabled(level)) return;
     const isStranger = this.caller === undefined && (code === "unauthenticated" || code === "permission_denied");
     const line = {
+      id,
       method,
       protocol,
       code,
@@ -222,13 +243,17 @@ export class ServerCall implements Occupant {
       // Other errors can quote the plan or its rows, so their text stays out.
       refused: isStranger || error instanceof NotStarted ? error?.problem : undefined,
       peer: isStranger ? remoteOf(socket).address : undefined,
+      tables: outline?.tables,
+      sources: outline?.sources,
+      fingerprint: outline?.fingerprint,
+      canceledId: this.#notes["ferry.canceled_id"],
       rows: this.#notes["ferry.rows"],
       bytes: this.#notes["ferry.bytes"],
       reasons: this.#notes["ferry.reasons.codes"],
       path: error?.path || undefined,
-      traceId: ids && isSpanContextValid(ids) ? ids.traceId : undefined,
+      traceId,
+      err: code === "internal" ? error : undefined,
     };
-    if (code === "internal") logger.error({ ...line, err: error }, "call");
-    else logger.info(line, "call");
+    logger[level](line, "call");
   }
 }

@@ -2,6 +2,7 @@ import { type ErrorFacts, FerryError } from "../../base/error.js";
 import { paceBurst } from "../../base/event-loop.js";
 import type { Metrics } from "../../telemetry/metrics.js";
 import { later } from "../../transport/abort.js";
+import { CALL_ID_HEADER, checkedCallId } from "../../transport/call-id.js";
 import { CALLER_HEADER, type Caller, narrowCaller } from "../../transport/caller.js";
 import { IN_DOUBT, NotStarted } from "../../transport/service.js";
 import { type Authenticate, credentialsOf, type Peer } from "../auth/credentials.js";
@@ -12,6 +13,7 @@ import { graceMs } from "./admission/give-way.js";
 import { shareOf } from "./admission/occupant.js";
 import { answerOf, Undelivered } from "./admission/undelivered.js";
 import { type CallFacts, type CallHost, ServerCall } from "./call.js";
+import type { History } from "./history/history.js";
 import type { Limits } from "./limits.js";
 
 export interface CallsOptions {
@@ -22,6 +24,8 @@ export interface CallsOptions {
   readonly admission: Admission;
   readonly authenticate: Authenticate | undefined;
   readonly checkHost: HostCheck;
+  readonly history: History;
+  readonly keepsLiterals: boolean;
 }
 
 const SHUTTING_DOWN: ErrorFacts = {
@@ -39,6 +43,8 @@ export class Calls implements CallHost {
   readonly logger: Logger;
   readonly serviceName: string;
   readonly metrics: Metrics;
+  readonly history: History;
+  readonly keepsLiterals: boolean;
   readonly #options: CallsOptions;
   /** The open calls, each with the function that releases it once it is admitted. */
   readonly #running = new Map<ServerCall, Release | undefined>();
@@ -54,6 +60,8 @@ export class Calls implements CallHost {
     this.logger = options.logger;
     this.serviceName = options.serviceName;
     this.metrics = options.metrics;
+    this.history = options.history;
+    this.keepsLiterals = options.keepsLiterals;
     this.#options = options;
     this.#undelivered = new Undelivered(options.limits.idleTimeoutMs);
     const sweepMs = Math.min(graceMs(options.limits), MAX_SWEEP_MS);
@@ -62,6 +70,11 @@ export class Calls implements CallHost {
 
   get open(): number {
     return this.#running.size;
+  }
+
+  /** The calls that have not ended, newest first, without those that steer. */
+  running(): ServerCall[] {
+    return [...this.#running.keys()].filter(({ isOver, facts }) => !isOver && !facts.steers).reverse();
   }
 
   /** A call that is logged and counted, and not yet admitted. It fails if its caller goes away. */
@@ -86,7 +99,7 @@ export class Calls implements CallHost {
   async admit(facts: CallFacts): Promise<ServerCall> {
     const call = this.begin(facts);
     try {
-      if (this.#refusing) throw new NotStarted(SHUTTING_DOWN);
+      if (this.#refusing && !facts.steers) throw new NotStarted(SHUTTING_DOWN);
       await paceBurst();
       // The socket of a caller that has left meanwhile can no longer be asked who it is.
       if (facts.carrier && answerOf(facts.carrier).destroyed) call.callerLeft();
@@ -94,9 +107,12 @@ export class Calls implements CallHost {
       // Authenticate first, so that an unknown caller cannot cause evictions.
       const known = await this.#authenticate(call.facts);
       call.caller = narrowCaller(known, call.facts.headers[CALLER_HEADER]);
+      call.record.noteCaller(call.caller);
+      // If a malformed id were ignored, its caller could not find or cancel the call.
+      checkedCallId(facts.headers[CALL_ID_HEADER] ?? call.record.id);
       call.share = shareOf(call.facts, known, call.caller?.actsFor);
       if (call.isOver) return call;
-      const { memory, release } = this.#options.admission.open(call);
+      const { memory, release } = this.#options.admission.open(call, facts.steers ? "steering" : "open");
       call.memory = memory;
       this.#running.set(call, release);
     } catch (error) {

@@ -132,6 +132,21 @@ export const POSTGRES_PORT_SETTINGS = {
   },
 } as const satisfies Settings;
 
+export const HISTORY_SETTINGS = {
+  history: {
+    kind: "countOrZero",
+    placeholder: "N",
+    help: "how many ended calls ferry queries can show",
+    default: 1000,
+  },
+  keepLiterals: {
+    kind: "switch",
+    placeholder: "",
+    help: "also show their SQL, literals and error texts",
+    default: false,
+  },
+} as const satisfies Settings;
+
 export const SERVER_SETTINGS = {
   host: { kind: "text", placeholder: "ADDRESS", help: "the address to listen on", default: "127.0.0.1" },
   port: { kind: "port", placeholder: "N", help: "the port for Connect and gRPC; 0 takes any free one", default: 7340 },
@@ -139,6 +154,13 @@ export const SERVER_SETTINGS = {
   adminPort: { kind: "port", placeholder: "N", help: "a plain HTTP port for /healthz, /readyz and /metrics" },
   ...POSTGRES_PORT_SETTINGS,
   logLevel: { kind: "logLevel", placeholder: "LEVEL", help: LOG_LEVELS.join(", "), default: "info" },
+  healthInterval: {
+    kind: "duration",
+    placeholder: "TIME",
+    help: "how often the database, or each of a negotiator's executors, is checked",
+    default: 2000,
+  },
+  ...HISTORY_SETTINGS,
   ...SECURITY_SETTINGS,
   ...LOAD_SETTINGS,
   ...LIFETIME_SETTINGS,
@@ -216,12 +238,6 @@ export const NEGOTIATOR_SETTINGS = {
   executorKey: { kind: "path", placeholder: "FILE", help: "its unencrypted PEM key" },
   ...SERVER_SETTINGS,
   port: { ...SERVER_SETTINGS.port, default: 7341 },
-  healthInterval: {
-    kind: "duration",
-    placeholder: "TIME",
-    help: "how often each executor's health is checked",
-    default: 2000,
-  },
   dnsInterval: { kind: "duration", placeholder: "TIME", help: "how often names are looked up again", default: 5000 },
   refreshInterval: {
     kind: "duration",

@@ -196,6 +196,7 @@ export class Statements {
 
   async #bindSql(statement: SqlStatement, isOnlyRun: boolean): Promise<PlannedSql> {
     const { sql, parameters } = statement;
+    this.#options.notes?.noteSql(sql);
     // The parser is WebAssembly, which a server that is sent no SQL need not load.
     const { loadSqlPlanning } = await import("../../frontend/sql/planning.js");
     const { bindable, NEEDS, withNamedTables } = await import("../../frontend/sql/named-tables.js");

@@ -14,6 +14,9 @@ export type Release = () => void;
 /** Extra open calls allowed for those that run no query, or have not sent theirs yet. */
 const SPARE_CALLS = 256;
 
+/** The most open calls for status, lists of calls and cancelling. No other call takes their room. */
+const STEERING_CALLS = 64;
+
 /** A slot that is still held this long after its call ended is no longer expected to come free. */
 const CLEAN_UP_MS = 2000;
 
@@ -41,7 +44,9 @@ export class Admission {
   readonly #slots = new Pool();
   /** The queued queries, each with the function that starts it. */
   readonly #waiting = new Map<Hold, () => void>();
-  readonly #pools: Readonly<Record<"open" | "loading" | "queue" | "ordinaryBytes" | "awaitingBytes", BoundedPool>>;
+  readonly #pools: Readonly<
+    Record<"open" | "steering" | "loading" | "queue" | "ordinaryBytes" | "awaitingBytes", BoundedPool>
+  >;
   readonly #memories: CallMemories;
 
   constructor(limits: Limits, { metrics, memory }: { metrics: Metrics; memory: MemoryShares }) {
@@ -60,6 +65,7 @@ export class Admission {
     });
     this.#pools = {
       open: boundedPool("open", calls, `${calls} calls are open`),
+      steering: boundedPool("open", STEERING_CALLS, `${STEERING_CALLS} calls about its status and calls are open`),
       loading: boundedPool("loading", queries, `the inputs of ${queries} calls are still arriving`),
       queue: boundedPool(
         "queue_full",
@@ -98,8 +104,8 @@ export class Admission {
   }
 
   /** Counts the call as open, and creates its memory account. */
-  open(call: Occupant): { readonly memory: CallMemory; readonly release: Release } {
-    const leave = this.#enter(this.#pools.open, call);
+  open(call: Occupant, pool: "open" | "steering" = "open"): { readonly memory: CallMemory; readonly release: Release } {
+    const leave = this.#enter(this.#pools[pool], call);
     const memory = this.#memories.open(call);
     const release = (): void => {
       leave();

@@ -2,8 +2,10 @@ import { Code, ConnectError, type ConnectRouter } from "@connectrpc/connect";
 import type { UniversalHandler, UniversalServerRequest, UniversalServerResponse } from "@connectrpc/connect/protocol";
 import { universalRequestFromNodeRequest, universalResponseToNodeResponse } from "@connectrpc/connect-node";
 import { FerryError } from "../../../base/error.js";
+import { OperatorService } from "../../../gen/ferry/v1/operator_pb.js";
 import { Health } from "../../../gen/grpc/health/v1/health_pb.js";
 import type { Protocol } from "../../../telemetry/rpc.js";
+import { CALL_ID_HEADER } from "../../../transport/call-id.js";
 import { cut, WRITE_BYTES } from "../../../transport/sizes.js";
 import type { Peer } from "../../auth/credentials.js";
 import type { Carrier } from "../../calls/admission/undelivered.js";
@@ -29,6 +31,9 @@ interface Exchange {
   readonly request: HttpRequest;
   readonly response: HttpResponse;
 }
+
+/** Calls that steer are admitted under any load, so they may hold little. */
+const MAX_STEERING_BYTES = 4096;
 
 /** Sends each HTTP request to its RPC or to a probe. */
 export function createDispatcher(options: DispatchOptions): HttpHandler {
@@ -82,9 +87,11 @@ async function serveRpc(
   const chunks = (rpc.body as AsyncIterable<Uint8Array>)[Symbol.asyncIterator]();
   let result: UniversalServerResponse;
   if (call) {
-    const source = { next: () => nextChunk(call, chunks), maxMessageBytes, memory: call.memory };
+    const limit = call.facts.steers ? MAX_STEERING_BYTES : maxMessageBytes;
+    const source = { next: () => nextChunk(call, chunks), maxMessageBytes: limit, memory: call.memory };
     const { standIn, messages } = takeOverReading(handler.method, rpc, source);
     result = await handler({ ...standIn, contextValues: contextValuesOf(call, messages) });
+    result.header?.set(CALL_ID_HEADER, call.record.id);
   } else {
     result = await handler({ ...rpc, body: { [Symbol.asyncIterator]: () => ({ next: () => chunks.next() }) } });
   }
@@ -119,6 +126,7 @@ async function admit(
     protocol: protocolOf(request.headers["content-type"] ?? ""),
     server: { host: hostname, port: Number(port) || (protocol === "https:" ? 443 : 80) },
     carrier: "stream" in request ? request.stream : ({ request, response } as Carrier),
+    steers: service.typeName === OperatorService.typeName,
   };
   if (service.typeName.startsWith("grpc.")) {
     try {

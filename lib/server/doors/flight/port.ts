@@ -75,6 +75,7 @@ async function serve(
     carrier: stream,
     server: { host, port },
   });
+  response.callId = call.record.id;
   let stopTimer = (): void => {};
   try {
     call.signal.throwIfAborted();

@@ -3,6 +3,7 @@ import type { OutgoingHttpHeaders, ServerHttp2Stream } from "node:http2";
 import { isFilledOnce } from "../../../arrow/messages.js";
 import type { FerryError } from "../../../base/error.js";
 import { canceled, ENDED, orAbort } from "../../../transport/abort.js";
+import { CALL_ID_HEADER } from "../../../transport/call-id.js";
 import { type Outgoing, partsOf, sizeOf } from "../../../transport/outgoing.js";
 import { cut, WRITE_BYTES } from "../../../transport/sizes.js";
 import { DETAILS_TRAILER, encodeStatus, toStatus } from "../../../transport/status.js";
@@ -31,6 +32,8 @@ function trailersOf(error: FerryError | undefined): OutgoingHttpHeaders {
 }
 
 export class GrpcResponse {
+  /** Sent with the headers. */
+  callId: string | undefined;
   readonly #stream: ServerHttp2Stream;
 
   constructor(stream: ServerHttp2Stream) {
@@ -40,7 +43,7 @@ export class GrpcResponse {
   /** Does nothing the second time. */
   begin(headers: OutgoingHttpHeaders = {}): void {
     if (this.#isOpen && !this.#stream.headersSent)
-      this.#stream.respond({ ...HEADERS, ...headers }, { waitForTrailers: true });
+      this.#stream.respond({ ...HEADERS, [CALL_ID_HEADER]: this.callId, ...headers }, { waitForTrailers: true });
   }
 
   /** Sends `messages` as fast as the caller reads them, and tells `reader` how fast that is. */
@@ -65,7 +68,7 @@ export class GrpcResponse {
     if (!this.#isOpen) return;
     const trailers = trailersOf(error);
     if (stream.headersSent) stream.once("wantTrailers", () => this.#isOpen && stream.sendTrailers(trailers)).end();
-    else stream.respond({ ...HEADERS, ...trailers }, { endStream: true });
+    else stream.respond({ ...HEADERS, [CALL_ID_HEADER]: this.callId, ...trailers }, { endStream: true });
   }
 
   get #isOpen(): boolean {
