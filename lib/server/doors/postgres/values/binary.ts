@@ -17,18 +17,18 @@ import { numericWriter } from "./numbers.js";
 import { BINARY_FROM_TEXT, JSONB_VERSION } from "./opaque.js";
 import { printed, textWriter } from "./text.js";
 import { DAYS_TO_2000, MICROS_TO_2000 } from "./times.js";
-import { bytesWriter, microsReader, sized, type Writer } from "./writer.js";
+import { bytesWriter, microsReader, type Writer, writeSized } from "./writer.js";
 
 const tooEarly = (): Error =>
   refusal("22008", "a date or a timestamp lies before all of PostgreSQL's", "cast it to text, or filter it out");
 
-const bigEndian =
-  ({ data, width }: FixedColumn): Writer =>
-  (out, row) => {
-    const at = out.claim(width);
-    const { bytes } = out;
-    for (let i = 0, last = (row + 1) * width - 1; i < width; i++) bytes[at + i] = data[last - i] as number;
-  };
+function bigEndian({ data, width }: FixedColumn): Writer {
+  const view = dataView(data);
+  if (width === 1) return (out, row) => out.byte(view.getUint8(row));
+  if (width === 2) return (out, row) => out.int16(view.getInt16(2 * row, true));
+  if (width === 4) return (out, row) => out.int32(view.getInt32(4 * row, true));
+  return (out, row) => out.int32(view.getInt32(8 * row + 4, true)).int32(view.getInt32(8 * row, true));
+}
 
 function fixedWriter(type: Type, column: FixedColumn): Writer {
   const view = dataView(column.data);
@@ -67,25 +67,25 @@ function fixedWriter(type: Type, column: FixedColumn): Writer {
 }
 
 function arrayWriter(element: PgType, type: Type, { offsets, child }: ListColumn, zone: Zone): Writer {
-  const write = sized(binaryWriter(element, childTypes(type)[0] as Type, child, zone), child.validity);
+  const write = binaryWriter(element, childTypes(type)[0] as Type, child, zone);
   return (out, row) => {
     const [from, to] = [offsets[row] as number, offsets[row + 1] as number];
     // An empty array has no dimension. Any other has one, which counts from 1.
     out.int32(Number(to > from)).int32(Number(countNulls(child.validity, from, to) > 0));
     out.int32(element.oid);
     if (to > from) out.int32(to - from).int32(1);
-    for (let item = from; item < to; item++) write(out, item);
+    for (let item = from; item < to; item++) writeSized(out, write, child.validity, item);
   };
 }
 
 function recordWriter(type: Type, { children }: StructColumn, zone: Zone): Writer {
   const fields = childTypes(type).map((field, i) => {
     const [as, column] = [pgTypeOf(field), children[i] as Column];
-    return { oid: as.oid, write: sized(binaryWriter(as, field, column, zone), column.validity) };
+    return { oid: as.oid, write: binaryWriter(as, field, column, zone), validity: column.validity };
   });
   return (out, row) => {
     out.int32(fields.length);
-    for (const { oid, write } of fields) write(out.int32(oid), row);
+    for (const { oid, write, validity } of fields) writeSized(out.int32(oid), write, validity, row);
   };
 }
 

@@ -11,28 +11,23 @@ const POINT = 0x2e;
 const ZERO = 0x30;
 
 /** Gives NaN for a value that is too large to be divided exactly as a double. */
-function smallReader({ data, width }: FixedColumn): (row: number) => number {
-  const view = dataView(data);
-  if (width === 1) return (row) => view.getInt8(row);
-  if (width === 2) return (row) => view.getInt16(2 * row, true);
-  if (width === 4) return (row) => view.getInt32(4 * row, true);
-  return (row) => {
-    const at = row * width;
-    const high = view.getInt32(at + 4, true);
-    const sign = high >> 31;
-    const fits = width === 8 || (view.getInt32(at + 8, true) === sign && view.getInt32(at + 12, true) === sign);
-    return fits && high >> 20 === sign ? high * 2 ** 32 + view.getUint32(at, true) : Number.NaN;
-  };
+function smallAt(view: DataView, width: number, row: number): number {
+  const at = row * width;
+  if (width < 8)
+    return width === 4 ? view.getInt32(at, true) : width === 2 ? view.getInt16(at, true) : view.getInt8(at);
+  const high = view.getInt32(at + 4, true);
+  const sign = high >> 31;
+  const fits = width === 8 || (view.getInt32(at + 8, true) === sign && view.getInt32(at + 12, true) === sign);
+  return fits && high >> 20 === sign ? high * 2 ** 32 + view.getUint32(at, true) : Number.NaN;
 }
 
 /** For integers and decimals. */
-export function exactWriter(column: FixedColumn, scale: number): Writer {
-  const read = smallReader(column);
-  const view = dataView(column.data);
+export function exactWriter({ data, width }: FixedColumn, scale: number): Writer {
+  const view = dataView(data);
   const unit = Number(10n ** BigInt(scale));
   return (out, row) => {
-    const value = read(row);
-    if (Number.isNaN(value)) return void out.ascii(formatDecimal(integerAt(view, column.width, row), scale));
+    const value = smallAt(view, width, row);
+    if (Number.isNaN(value)) return void out.ascii(formatDecimal(integerAt(view, width, row), scale));
     if (value < 0) out.byte(MINUS);
     const size = Math.abs(value);
     const whole = Math.floor(size / unit);
@@ -84,7 +79,9 @@ export const numericWriter =
     const scale = Math.max(0, end - point - 1);
     const wholeGroups = (point - start + 3) >> 2;
     const header = out.claim(8);
-    let [weight, count, kept] = [wholeGroups - 1, 0, 0];
+    let weight = wholeGroups - 1;
+    let count = 0;
+    let kept = 0;
     for (let at = point - 4 * wholeGroups; at < end; at += at + 4 === point ? 5 : 4) {
       let group = 0;
       for (let i = at; i < at + 4; i++) group = 10 * group + (i < start || i >= end ? 0 : (text[i] as number) - ZERO);

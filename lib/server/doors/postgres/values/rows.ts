@@ -5,7 +5,7 @@ import type { Type } from "../../../../plan/types.js";
 import { isBinaryAt, type ResultColumn } from "../wire/replies.js";
 import { binaryWriter } from "./binary.js";
 import { textWriter } from "./text.js";
-import { sized, type Writer } from "./writer.js";
+import { type Writer, writeSized } from "./writer.js";
 
 export interface ResultBatch {
   readonly rows: number;
@@ -24,12 +24,12 @@ export const valueRows =
     const writers = columns.map(({ type, column }, i) => {
       const { type: as } = described[i] as ResultColumn;
       const write = isBinaryAt(formats, i) ? binaryWriter(as, type, column, zone) : textWriter(type, column, zone);
-      return sized(write, column.validity);
+      return { write, validity: column.validity };
     });
     return (out, row) => {
       const start = out.beginMessage(messageType);
       out.int16(writers.length);
-      for (const write of writers) write(out, row);
+      for (const { write, validity } of writers) writeSized(out, write, validity, row);
       out.endMessage(start);
     };
   };

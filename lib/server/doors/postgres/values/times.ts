@@ -1,6 +1,6 @@
 // Dates, times and intervals as PostgreSQL prints them, under DateStyle ISO and IntervalStyle postgres.
 import type { Offsets } from "../../../../base/time-zone.js";
-import type { Sink } from "../wire/sink.js";
+import { type Sink, twoDigits } from "../wire/sink.js";
 
 /** PostgreSQL's binary forms count from 2000. */
 export const DAYS_TO_2000 = 10_957;
@@ -10,26 +10,30 @@ const DAY_SECONDS = 86_400;
 const DAYS_IN_400_YEARS = 146_097;
 /** From 1 March of the year 0 to 1970. Years that start in March have their leap day last. */
 const DAYS_TO_1970 = 719_468;
-const [DASH, COLON, POINT, SPACE, ZERO] = [..."-:. 0"].map((mark) => mark.charCodeAt(0)) as [
-  number,
-  number,
-  number,
-  number,
-  number,
-];
+const DASH = 0x2d;
+const COLON = 0x3a;
+const POINT = 0x2e;
+const SPACE = 0x20;
+const ZERO = 0x30;
+
+/** Two numbers below 100, each after `mark`. */
+function writePairs(out: Sink, mark: number, first: number, second: number): void {
+  const at = out.claim(6);
+  out.view.setInt32(at, (mark << 24) | (twoDigits(first) << 8) | mark);
+  out.view.setUint16(at + 4, twoDigits(second));
+}
 
 /** Leaves out the era. Returns whether it is BC. */
 function writeDay(out: Sink, days: number): boolean {
   const cycle = Math.floor((days + DAYS_TO_1970) / DAYS_IN_400_YEARS);
-  const day = days + DAYS_TO_1970 - cycle * DAYS_IN_400_YEARS;
+  const day = (days + DAYS_TO_1970 - cycle * DAYS_IN_400_YEARS) | 0;
   const leapDays = ((day / 1460) | 0) - ((day / 36_524) | 0) + ((day / 146_096) | 0);
   const years = ((day - leapDays) / 365) | 0;
   const dayOfYear = day - (365 * years + (years >> 2) - ((years / 100) | 0));
   const months = ((5 * dayOfYear + 2) / 153) | 0;
   const year = 400 * cycle + years + (months < 10 ? 0 : 1);
-  out.digits(year > 0 ? year : 1 - year, 4).byte(DASH);
-  out.digits(months < 10 ? months + 3 : months - 9, 2).byte(DASH);
-  out.digits(dayOfYear - (((153 * months + 2) / 5) | 0) + 1, 2);
+  out.digits(year > 0 ? year : 1 - year, 4);
+  writePairs(out, DASH, months < 10 ? months + 3 : months - 9, dayOfYear - (((153 * months + 2) / 5) | 0) + 1);
   return year <= 0;
 }
 
@@ -40,9 +44,7 @@ export function writeDate(out: Sink, days: number): void {
 function writeClock(out: Sink, seconds: number, micros: number): void {
   const minutes = Math.floor(seconds / 60);
   const hours = Math.floor(minutes / 60);
-  out.digits(hours, 2).byte(COLON);
-  out.digits(minutes - 60 * hours, 2).byte(COLON);
-  out.digits(seconds - 60 * minutes, 2);
+  writePairs(out.digits(hours, 2), COLON, minutes - 60 * hours, seconds - 60 * minutes);
   if (micros === 0) return;
   out.byte(POINT).digits(micros, 6);
   while (out.bytes[out.at - 1] === ZERO) out.at--;

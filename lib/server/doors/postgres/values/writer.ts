@@ -8,20 +8,26 @@ import type { Sink } from "../wire/sink.js";
 /** Writes one row's value of the column that it was made for. The value is not NULL. */
 export type Writer = (out: Sink, row: number) => void;
 
-/** The same after its length, which is -1 for NULL. */
-export const sized =
-  (write: Writer, validity: Validity): Writer =>
-  (out, row) => {
-    if (!isValid(validity, row)) return void out.int32(-1);
+/** Writes a value after its length, which is -1 for NULL. */
+export function writeSized(out: Sink, write: Writer, validity: Validity, row: number): void {
+  if (isValid(validity, row)) {
     const start = out.claim(4);
     write(out, row);
     out.endValue(start);
-  };
+  } else out.int32(-1);
+}
 
-export const bytesWriter =
-  ({ data, offsets }: BytesColumn): Writer =>
-  (out, row) =>
-    out.copy(data, offsets[row], offsets[row + 1]);
+const FEW_BYTES = 128;
+
+export function bytesWriter({ data, offsets }: BytesColumn): Writer {
+  const view = dataView(data);
+  return (out, row) => {
+    const from = offsets[row] as number;
+    const to = offsets[row + 1] as number;
+    if (to - from <= FEW_BYTES) out.copyFew(view, from, to);
+    else out.copy(data, from, to);
+  };
+}
 
 /** Clients in C would cut a value at a NUL. */
 export function stringWriter(column: BytesColumn): Writer {

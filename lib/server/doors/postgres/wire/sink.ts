@@ -1,33 +1,42 @@
+import { dataView } from "../../../../arrow/column.js";
+
 const FIRST_BYTES = 1024;
 const ZERO = 0x30;
 const BILLION = 1e9;
 
+/** The characters of a number below 100, as a big-endian pair of bytes. */
+export function twoDigits(value: number): number {
+  const tens = (value / 10) | 0;
+  return ((ZERO + tens) << 8) | (ZERO + value - 10 * tens);
+}
+
 /** A growing buffer of big-endian fields. Rows are written straight into it, without a string or a buffer a value. */
 export class Sink {
   bytes: Buffer;
+  /** Of `bytes`. */
+  view: DataView;
+  #capacity: number;
   /** Where the next byte goes. Setting it back drops what was written after. */
   at = 0;
 
   constructor(capacity = FIRST_BYTES) {
     this.bytes = Buffer.allocUnsafe(capacity);
+    this.view = dataView(this.bytes);
+    this.#capacity = capacity;
   }
 
   /** Takes `count` bytes, and returns where they start. It may replace `bytes`. */
   claim(count: number): number {
     const start = this.at;
     this.at += count;
-    if (this.at > this.bytes.length) {
-      const grown = Buffer.allocUnsafe(Math.max(this.at, 2 * this.bytes.length));
-      this.bytes.copy(grown, 0, 0, start);
-      this.bytes = grown;
-    }
+    if (this.at > this.#capacity) this.#grow(start);
     return start;
   }
 
   /** Gives up what was written, and starts anew. */
   take(capacity = FIRST_BYTES): Buffer {
     const written = this.bytes.subarray(0, this.at);
-    this.bytes = Buffer.allocUnsafe(capacity);
+    this.#use(Buffer.allocUnsafe(capacity));
     this.at = 0;
     return written;
   }
@@ -46,11 +55,14 @@ export class Sink {
   }
 
   int16(value: number): this {
-    return this.byte(value >> 8).byte(value);
+    const at = this.claim(2);
+    this.view.setInt16(at, value);
+    return this;
   }
 
   int32(value: number): this {
-    this.#setInt32(this.claim(4), value);
+    const at = this.claim(4);
+    this.view.setInt32(at, value);
     return this;
   }
 
@@ -80,10 +92,18 @@ export class Sink {
   }
 
   copy(source: Uint8Array, from = 0, to: number = source.length): this {
+    const at = this.claim(to - from);
+    this.bytes.set(source.subarray(from, to), at);
+    return this;
+  }
+
+  /** Faster than `copy` for a few bytes, since it makes no view of them. */
+  copyFew(source: DataView, from: number, to: number): this {
     let at = this.claim(to - from);
-    const { bytes } = this;
-    if (to - from > 48) bytes.set(source.subarray(from, to), at);
-    else for (let i = from; i < to; i++) bytes[at++] = source[i] as number;
+    const { view } = this;
+    let next = from;
+    for (; next + 4 <= to; next += 4, at += 4) view.setInt32(at, source.getInt32(next, true), true);
+    for (; next < to; next++) view.setUint8(at++, source.getUint8(next));
     return this;
   }
 
@@ -93,15 +113,18 @@ export class Sink {
       const high = Math.floor(value / BILLION);
       return this.digits(high, width - 9).digits(value - high * BILLION, 9);
     }
+    let rest = value | 0;
     let count = 1;
-    for (let limit = 10; limit <= value; limit *= 10) count++;
+    for (let limit = 10; limit <= rest; limit *= 10) count++;
     const start = this.claim(Math.max(count, width));
-    const { bytes } = this;
-    for (let at = this.at - 1, rest = value | 0; at >= start; at--) {
-      const tens = (rest / 10) | 0;
-      bytes[at] = ZERO + rest - 10 * tens;
-      rest = tens;
+    const { view } = this;
+    let at = this.at;
+    for (; at - start >= 2; at -= 2) {
+      const hundreds = (rest / 100) | 0;
+      view.setUint16(at - 2, twoDigits(rest - 100 * hundreds));
+      rest = hundreds;
     }
+    if (at > start) view.setUint8(start, ZERO + rest);
     return this;
   }
 
@@ -112,19 +135,23 @@ export class Sink {
 
   /** A message's length counts itself. */
   endMessage(start: number): void {
-    this.#setInt32(start, this.at - start);
+    this.view.setInt32(start, this.at - start);
   }
 
   /** Fills in the length of a value, for which four bytes were claimed at `start`. */
   endValue(start: number): void {
-    this.#setInt32(start, this.at - start - 4);
+    this.view.setInt32(start, this.at - start - 4);
   }
 
-  #setInt32(at: number, value: number): void {
-    const { bytes } = this;
-    bytes[at] = value >> 24;
-    bytes[at + 1] = value >> 16;
-    bytes[at + 2] = value >> 8;
-    bytes[at + 3] = value;
+  #grow(kept: number): void {
+    const old = this.bytes;
+    this.#use(Buffer.allocUnsafe(Math.max(this.at, 2 * old.length)));
+    old.copy(this.bytes, 0, 0, kept);
+  }
+
+  #use(bytes: Buffer): void {
+    this.bytes = bytes;
+    this.view = dataView(bytes);
+    this.#capacity = bytes.length;
   }
 }
