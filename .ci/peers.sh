@@ -66,3 +66,6 @@ TEST_MONGODB_HOME=$(ferry_peer_apart mongodb mongodb=8.0) || return 1
 export TEST_DELTA_HOME TEST_ICEBERG_HOME TEST_MONGODB_HOME
 TEST_FRAMES_HOME=$(ferry_peer_apart frames python=3.12 pandas=3 polars=1 pyarrow=25 r-arrow=25) || return 1
 export TEST_FRAMES_HOME
+TEST_PG_TOOLS_HOME=$(ferry_peer_apart frames python=3.11 sqlalchemy=2.0 pandas psycopg=3.2 asyncpg ibis-framework-core=12 \
+  pyarrow-core pyarrow-hotfix rich) || return 1
+export TEST_PG_TOOLS_HOME

@@ -80,7 +80,10 @@ export const sqlInput =
       let served: Pick<Capabilities, "tables" | "absent" | "extensions"> = { tables: [], absent: [], extensions: [] };
       return withNamedTables(await needsOf(sql), flags.param, async (select) => {
         served = await catalogOf(service, { ...call, select });
-        const tables = bindable(visibleTables(served.tables, await localTables(flags, config, { ...call, select })));
+        const tables = bindable(
+          visibleTables(served.tables, await localTables(flags, config, { ...call, select })),
+          select,
+        );
         return { plan: await sqlToPlan(sql, { ...binding, tables, extensions: served.extensions }), explain };
       }).catch((error: unknown) => Promise.reject(unlessAbsent(error, served)));
     };

@@ -89,7 +89,7 @@ export async function planOf(source: QuerySource, sides: Sides): Promise<Encoded
       const { bindable, needsOf, withNamedTables } = await import("../frontend/sql/named-tables.js");
       return await withNamedTables(await needsOf(source), parameters, async (select) => {
         const { tables, extensions, to } = await fetch(select);
-        return sqlToPlan(source, { tables: bindable(tables), extensions, parameters, to });
+        return sqlToPlan(source, { tables: bindable(tables, select), extensions, parameters, to });
       });
     }
     const { catalog } = await import("../frontend/builder/index.js");

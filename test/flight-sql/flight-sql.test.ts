@@ -15,9 +15,9 @@ import {
 } from "apache-arrow";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readArrow } from "../../lib/arrow/index.js";
+import { like } from "../../lib/base/like.js";
 import { loadSqlPlanning } from "../../lib/frontend/sql/planning.js";
 import { FlightSqlTicketSchema } from "../../lib/gen/ferry/v1/flight_sql_pb.js";
-import { like } from "../../lib/server/doors/flight-sql/like.js";
 import { NeedsLargerStack } from "../../lib/substrait/codec/budget.js";
 import { Cluster } from "../negotiator/cluster.js";
 import * as p from "../support/plans.js";

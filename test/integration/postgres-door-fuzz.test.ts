@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { FerryError } from "../../lib/base/error.js";
-import { PG_TYPES } from "../../lib/server/doors/postgres/types.js";
+import { PG_TYPES } from "../../lib/frontend/binder/pg-types.js";
 import { binaryParameter } from "../../lib/server/doors/postgres/values/parameters.js";
 import * as w from "../postgres-door/wire.js";
 import { serve, serviceOf } from "../server/fakes.js";

@@ -10,6 +10,7 @@ import { asNumeric, beside, condition, convert, losslessly, meet, unify, without
 import { untyped } from "./constants.js";
 import { enumFromKey, enumKey } from "./enums.js";
 import { comparableIntervals, intervalKey } from "./intervals.js";
+import { asOids } from "./object-ids.js";
 import { comparedAs } from "./opaque-values.js";
 import { call, constant, type Operand, typed, typeOf, wrongTypes } from "./operand.js";
 import { isRecord, recordNullTest } from "./records.js";
@@ -42,6 +43,8 @@ export function orderKey(expr: Expr): Expr {
 
 /** Two values in one type. A constant takes the other's type where it can, which keeps the column bare for pushdown. */
 export function comparable(operator: string, left: Operand, right: Operand): [Expr, Expr] {
+  const oids = asOids(left, right);
+  if (oids) return comparable(operator, ...oids);
   const side = (own: Operand, other: Operand): Expr => comparedAs(typed(beside(own, typeOf(other)), typeOf(other)));
   const a = side(left, right);
   const b = side(right, left);

@@ -28,8 +28,14 @@ const KEYWORDS = `all analyse analyze and any array as asc asymmetric authorizat
 
 const doubled = (value: Expr, mark: string): Expr => call("replace", [value, text(mark), text(mark + mark)]);
 
+const PLAIN_NAME = "^[a-z_][a-z0-9_]*$";
+
+/** `quote_ident` of a name that is known. */
+export const quotedName = (name: string): string =>
+  RegExp(PLAIN_NAME).test(name) && !KEYWORDS.includes(name) ? name : `"${name.replaceAll('"', '""')}"`;
+
 export function quoteIdentifier(name: Expr): Expr {
-  const isPlain = postgresCall("regexp_like", [name, text("^[a-z_][a-z0-9_]*$")]);
+  const isPlain = postgresCall("regexp_like", [name, text(PLAIN_NAME)]);
   const isFree = connect("and", [isPlain, not(inList(name, KEYWORDS.map(text)))]);
   return either(isFree, name, joined('"', doubled(name, '"'), '"'));
 }

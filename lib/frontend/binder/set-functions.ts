@@ -6,7 +6,7 @@ import { type Column, columnRef, type Expr } from "../../plan/expr.js";
 import type { Computed, Rel } from "../../plan/rel.js";
 import { withNullable } from "../../plan/types.js";
 import { SPLITTING } from "./array-functions.js";
-import { cardinality } from "./arrays.js";
+import { cardinality, subscript } from "./arrays.js";
 import { convert } from "./coercion.js";
 import { jsonSetFunctions } from "./json-rows.js";
 import { arrayCall, elementType, fromElement } from "./lists.js";
@@ -49,6 +49,14 @@ function subscripts(list: Expr, dimension: Expr, reverse: Expr = constant(false,
   };
 }
 
+const numberedElements = (list: Expr): RowSet => ({
+  count: cardinality(list),
+  columns: (number) => [
+    { name: "x", expr: subscript(list, number) },
+    { name: "n", expr: convert(number, INTEGER) },
+  ],
+});
+
 const splitRows = (input: Expr, pattern: Expr, flags?: Expr): RowSet => ({
   list: splitByPattern(input, pattern, flags),
 });
@@ -57,6 +65,7 @@ const setFunctions = (): [string, SetFunction][] => [
   ["generate_series", (args) => generateSeries(args.map(asDecimal))],
   ...jsonSetFunctions(),
   overloaded("unnest", ["array", (list) => ({ list })]),
+  overloaded("information_schema._pg_expandarray", ["array", numberedElements]),
   overloaded("generate_subscripts", ["array int", subscripts], ["array int boolean", subscripts]),
   overloaded("regexp_matches", ["text text", matchRows], ["text text text", matchRows]),
   overloaded("regexp_split_to_table", ["text text", splitRows], ["text text text", splitRows]),

@@ -37,6 +37,8 @@ export interface CatalogTable {
   readonly sourceId?: string | undefined;
   readonly problem?: string | { readonly problem: string; readonly remedy?: string } | undefined;
   readonly remedy?: string | undefined;
+  /** Whether only its name is known. */
+  readonly undescribed?: boolean | undefined;
   readonly writable?: boolean | undefined;
   /** Whether whoever finishes the residual has a table of the same name. */
   readonly hidesAnother?: boolean | undefined;
@@ -58,6 +60,8 @@ const bareName = ({ name }: CatalogTable): string => name.join(".");
 const spellings = (table: CatalogTable): string[] =>
   table.sourceId ? [bareName(table), `${table.sourceId}.${bareName(table)}`] : [bareName(table)];
 
+export const fullName = (table: CatalogTable): string => spellings(table).at(-1) as string;
+
 export function tablesNamed(name: string, tables: readonly CatalogTable[]): readonly CatalogTable[] {
   const direct = matchName(name, tables, spellings);
   return direct.length > 0 ? direct : matchName(name.replace(/^public\./, ""), tables, spellings);
@@ -71,7 +75,7 @@ export function findTable(name: string, tables: readonly CatalogTable[], others:
     const remedy = tables.length === 0 ? "there are no tables: give some, as with --data or --server" : undefined;
     throw unknownName("table", name, [...tables.map(bareName), ...others], remedy);
   }
-  const full = [...new Set(matches.map((match) => quoted(spellings(match).at(-1) as string)))];
+  const full = [...new Set(matches.map((match) => quoted(fullName(match))))];
   if (full.length > 1) throw mistake(`the table name ${quoted(name)} is ambiguous`, `name it as ${full.join(" or ")}`);
   return table;
 }

@@ -10,8 +10,8 @@ export interface Enumeration {
   readonly labels: readonly string[];
 }
 
-/** `varchar` and `char` stand for those without a length. */
-export type TextVariant = Enumeration | { readonly kind: "citext" | "varchar" | "char" };
+/** `varchar` and `char` stand for those without a length. `"char"` is the catalog's single letter. */
+export type TextVariant = Enumeration | { readonly kind: "citext" | "varchar" | "char" | '"char"' };
 
 /**
  * When two collations are combined, the earlier in this list wins. Under "C" only ASCII letters have a case. Text under

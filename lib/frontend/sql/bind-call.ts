@@ -13,6 +13,7 @@ import { addWindow } from "../binder/windows.js";
 import { hasAnyOf, levelOf } from "./aggregate-level.js";
 import { allAs, as, builtInName, visitNodes } from "./ast.js";
 import { castAs } from "./casts.js";
+import { callCatalogFunction, isCatalogFunction } from "./catalog/functions.js";
 import { at } from "./error.js";
 import { exactFunction, exactSpread } from "./exact-numerics.js";
 import { bind, bindCondition, bindValue } from "./expressions.js";
@@ -182,6 +183,8 @@ export function bindCall(node: FuncCall, scope: Scope): Expr {
   const ofSession =
     !userFunctions.has(name, "scalar") && scope.session.bind(name, () => bindArguments(name, node, scope), node);
   if (ofSession) return ofSession;
+  if (isCatalogFunction(name) && !userFunctions.has(name, "scalar"))
+    return callCatalogFunction(name, bindArguments(name, node, scope), scope.catalog);
   const [only, another] = node.args ?? [];
   if (only && !another && isSqlTypeName(name) && !FUNCTION_NAMES.includes(name) && !userFunctions.has(name, "scalar"))
     return castAs(bind(only, scope), { names: node.funcname }, scope);

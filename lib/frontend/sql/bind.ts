@@ -2,11 +2,13 @@ import { UTC } from "../../base/time-zone.js";
 import type { Extension } from "../../functions/extensions/extension.js";
 import type { Output } from "../../plan/rel.js";
 import { parseType } from "../../plan/type-text.js";
+import type { Type } from "../../plan/types.js";
 import { inZone } from "../binder/session-zone.js";
 import { catalogOf, type Tables, withoutExactTypes } from "../binder/tables.js";
 import { UserFunctions } from "../binder/user-functions.js";
 import type { Scalar } from "../binder/values.js";
 import { withinStack } from "../binder/write.js";
+import { Catalog } from "./catalog/reads.js";
 import { inQuery } from "./error.js";
 import { rowNamesIn } from "./from.js";
 import { declaredType, Parameters } from "./parameters.js";
@@ -33,7 +35,7 @@ export interface BindOptions {
 
 export interface BoundSql {
   readonly output: Output;
-  readonly parameterTypes: string[];
+  readonly parameterTypes: Type[];
   readonly session: Pick<SessionFunctions, "isUsed" | "changes">;
 }
 
@@ -44,14 +46,15 @@ export function bindSql(source: string, options: BindOptions): BoundSql {
   const declared =
     options.parameterTypeNames?.map((name) => (name ? declaredType(name) : undefined)) ??
     options.parameterTypes?.map((type) => (type ? parseType(type) : undefined));
-  const parameters = new Parameters(options.parameters, declared);
   const written = parseStatement(sql);
   const statement = options.unwraps ? innerStatement(written) : written;
   const session = new SessionFunctions(options.session, written);
   const isForEngine = to !== undefined && !to.startsWith("substrait-");
+  const visible = isForEngine ? catalogOf(tables).map(withoutExactTypes) : catalogOf(tables);
+  const catalog = new Catalog(visible, options.session);
   const scope = {
-    tables: isForEngine ? catalogOf(tables).map(withoutExactTypes) : catalogOf(tables),
-    parameters,
+    tables: visible,
+    catalog,
     session,
     userFunctions: new UserFunctions(options.declared),
     withQueries: new Map(),
@@ -63,9 +66,14 @@ export function bindSql(source: string, options: BindOptions): BoundSql {
   };
   return inQuery(sql, () =>
     withinStack(() => {
-      const output = inZone(options.session?.zone ?? UTC, () =>
-        bindStatement(statement, { ...scope, rowNames: rowNamesIn(statement) }),
-      );
+      const bindOnce = (): [Output, Parameters] => {
+        const parameters = new Parameters(options.parameters, declared);
+        const whole = { ...scope, parameters, rowNames: rowNamesIn(statement) };
+        return [inZone(options.session?.zone ?? UTC, () => bindStatement(statement, whole)), parameters];
+      };
+      const first = bindOnce();
+      const [output, parameters] = catalog.chooseRows(first[0].rel) ? bindOnce() : first;
+      session.isUsed ||= catalog.isUsed;
       onQuery?.(output.rel);
       return { output, parameterTypes: parameters.finish(), session };
     }),

@@ -1,17 +1,19 @@
 import type { TypeName } from "libpg-query";
 import { quoted } from "../../base/error.js";
 import type { Expr } from "../../plan/expr.js";
-import type { Type } from "../../plan/types.js";
+import { isInteger, type Type } from "../../plan/types.js";
 import { cast } from "../binder/casts.js";
 import { meet } from "../binder/coercion.js";
 import { untyped } from "../binder/constants.js";
 import { mistake, unsupported } from "../binder/mistakes.js";
-import type { Operand } from "../binder/operand.js";
+import { isOid, oidBehind } from "../binder/object-ids.js";
+import { type Operand, retyped } from "../binder/operand.js";
 import { type CatalogTable, enumTypes } from "../binder/tables.js";
 import { withVariant } from "../binder/text-traits.js";
 import { isSqlTypeName, sqlType } from "../binder/type-names.js";
 import { INTERVAL, TEXT } from "../binder/types.js";
 import { builtInName, integerIn } from "./ast.js";
+import { CATALOG_CASTS } from "./catalog/object-names.js";
 import { exactCast } from "./exact-casts.js";
 import type { Scope } from "./scope.js";
 
@@ -67,5 +69,11 @@ export function castExactly(operand: Operand, to: Type, scope: Scope): Expr {
 export function castAs(operand: Operand, written: TypeName, scope: Scope): Expr {
   if (builtInName(written.names) === "interval" && written.typmods)
     return intervalOfField(operand, modifiersOf(written));
-  return castExactly(operand, namedType(written, scope), scope);
+  const ofCatalog = CATALOG_CASTS.get(builtInName(written.names));
+  if (ofCatalog && !written.typmods) return ofCatalog(operand, scope.catalog);
+  const to = namedType(written, scope);
+  const oid = oidBehind(operand) ?? operand;
+  if (oid.kind !== "untyped" && isOid(oid.type) && isInteger(to)) return retyped(cast(oid, to), to);
+  // A copy of an object's name is plain text.
+  return castExactly(oid === operand ? operand : { ...operand }, to, scope);
 }

@@ -94,6 +94,8 @@ function bindTable(table: RangeVar, scope: Scope): Source {
   const name = dottedName(table);
   const withQuery = schemaname === undefined ? scope.withQueries.get(relname) : undefined;
   if (withQuery) return aliased(withQuery(), scope, alias, relname);
+  const ofCatalog = scope.catalog.read(table);
+  if (ofCatalog) return aliased(ofCatalog, scope, alias, relname);
   const rows = readTable(name, scope.tables, [...scope.withQueries.keys()]);
   const source = aliased(rows, scope, alias, relname);
   const key = rows.primaryKey.map((i) => source.columns[i] as Column);

@@ -2,6 +2,7 @@
 
 import { loadModule } from "libpg-query";
 import type { EncodedPlan } from "../../gen/ferry/v1/executor_pb.js";
+import { formatType } from "../../plan/type-text.js";
 import type { Tables } from "../binder/tables.js";
 import { declaredIn } from "../binder/user-functions.js";
 import type { Scalar } from "../binder/values.js";
@@ -53,5 +54,5 @@ export async function describeSql(sql: string, options: DescribeOptions = {}): P
     declared: await declaredIn(options.extensions),
     parameters: undefined,
   });
-  return { columns: resultColumns(output), parameterTypes };
+  return { columns: resultColumns(output), parameterTypes: parameterTypes.map((type) => formatType(type)) };
 }

@@ -1,10 +1,11 @@
 import type { Expr } from "../../plan/expr.js";
-import { formatType } from "../../plan/type-text.js";
+import { formatType, parseType } from "../../plan/type-text.js";
 import { type Type, withNullable } from "../../plan/types.js";
 import { convert, losslessly } from "../binder/coercion.js";
 import { parseConstant, unconstrained } from "../binder/constants.js";
 import { listType } from "../binder/lists.js";
 import { mistake } from "../binder/mistakes.js";
+import { isOid } from "../binder/object-ids.js";
 import type { Operand } from "../binder/operand.js";
 import { withVariant } from "../binder/text-traits.js";
 import { sqlType } from "../binder/type-names.js";
@@ -83,7 +84,7 @@ export class Parameters {
   }
 
   /** Their types, once the query is bound. */
-  finish(): string[] {
+  finish(): Type[] {
     if (this.values && this.values.length > this.#count) {
       throw mistake(
         `the query has ${this.#count} parameters, and is given ${this.values.length}`,
@@ -92,7 +93,9 @@ export class Parameters {
     }
     return Array.from({ length: this.#count }, (_, i) => {
       const type = this.#types[i] ?? TEXT;
-      return formatType(withNullable(type.kind === "fixed_char" ? TEXT : type, true));
+      const given = withNullable(type.kind === "fixed_char" ? TEXT : type, true);
+      // Of all that only the binder knows, a client is told only what is an OID.
+      return isOid(type.kind === "list" ? type.element : type) ? given : parseType(formatType(given));
     });
   }
 }

@@ -4,7 +4,7 @@ import { loadModule } from "libpg-query";
 import { FerryError } from "../../base/error.js";
 import { UTC } from "../../base/time-zone.js";
 import type { Rel } from "../../plan/rel.js";
-import type { Field } from "../../plan/types.js";
+import type { Field, Type } from "../../plan/types.js";
 import { NeedsLargerStack } from "../../substrait/codec/budget.js";
 import type { PlanningTask } from "../../workers/planning.js";
 import type { CatalogTable } from "../binder/tables.js";
@@ -26,7 +26,7 @@ export interface SqlJob
 export interface PlannedSql {
   /** Binary, in the newest release, which it states. */
   readonly plan: Uint8Array;
-  readonly parameterTypes: readonly string[];
+  readonly parameterTypes: readonly Type[];
   /** With what the binder knows beyond Substrait's types. */
   readonly columns: readonly Field[];
   readonly settingChanges: readonly SettingChange[];

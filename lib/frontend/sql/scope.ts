@@ -12,6 +12,7 @@ import type { CatalogTable } from "../binder/tables.js";
 import { checkReadable } from "../binder/unreadable.js";
 import type { UserFunctions } from "../binder/user-functions.js";
 import type { Body } from "./ast.js";
+import type { Catalog } from "./catalog/reads.js";
 import type { Parameters } from "./parameters.js";
 import type { SessionFunctions } from "./session.js";
 
@@ -44,6 +45,7 @@ export interface Grouped {
 
 export interface Scope {
   readonly tables: readonly CatalogTable[];
+  readonly catalog: Catalog;
   readonly parameters: Parameters;
   readonly userFunctions: UserFunctions;
   readonly session: SessionFunctions;

@@ -1,9 +1,13 @@
 // The tables that a statement names, from its syntax alone, so that a server need describe no other.
+
 import { type A_Expr, type Node, parseSync, type RangeVar, type SelectStmt, type WithClause } from "libpg-query";
 import { ALWAYS, junction, type Operator, type Predicate } from "../../planner/skipping/predicate.js";
 import { NeedsLargerStack } from "../../substrait/codec/budget.js";
 import { isSqlTypeName } from "../binder/type-names.js";
 import { allAs, as, builtInName, dottedName, integerIn, itemsOf, nameParts, namesIn } from "./ast.js";
+import { isCatalogFunction } from "./catalog/functions.js";
+import { CATALOG_CASTS } from "./catalog/object-names.js";
+import { systemRelation } from "./catalog/relations.js";
 import { INLINE_LENGTH, MAX_QUERY_BYTES } from "./limits.js";
 
 /**
@@ -23,6 +27,8 @@ export interface SqlNeeds {
   readonly tables: readonly { readonly name: string; readonly where: SqlFilter }[];
   /** Whether it names a type that only some table's column can define. */
   readonly namesUserType: boolean;
+  /** Whether it asks about the catalog, which needs the names of all tables. */
+  readonly readsCatalog: boolean;
 }
 
 const MAX_DEPTH = 16;
@@ -35,7 +41,8 @@ export function sqlNeeds(sql: string, stackDepth?: number, onName?: (name: Writt
   };
   const tables: SqlNeeds["tables"][number][] = [];
   let namesUserType = false;
-  if (Buffer.byteLength(sql) > MAX_QUERY_BYTES) return { tables, namesUserType };
+  let readsCatalog = false;
+  if (Buffer.byteLength(sql) > MAX_QUERY_BYTES) return { tables, namesUserType, readsCatalog };
   if (stackDepth !== undefined && sql.length > INLINE_LENGTH) throw new NeedsLargerStack();
   const filters = new Map<object, SqlFilter>();
   // A list and not recursion, since the tree may be deeper than the stack.
@@ -44,15 +51,18 @@ export function sqlNeeds(sql: string, stackDepth?: number, onName?: (name: Writt
     const { node, withNames } = next;
     if (typeof node !== "object" || node === null) continue;
     const { withClause, relation, ...rest }: Statement = node;
-    const { RangeVar: range, DropStmt: drop, typeName, fromClause, whereClause } = rest;
-    if (range && !(range.schemaname === undefined && isAmong(range.relname, withNames)))
+    const { RangeVar: range, DropStmt: drop, typeName, funcname, fromClause, whereClause } = rest;
+    const type = typeName && builtInName(typeName.names);
+    readsCatalog ||= type?.startsWith("reg") || (funcname !== undefined && isCatalogFunction(builtInName(funcname)));
+    if (range && systemRelation(nameParts(range))) readsCatalog = true;
+    else if (range && !(range.schemaname === undefined && isAmong(range.relname, withNames)))
       tables.push({ name: nameOf(range), where: filters.get(range) ?? ALWAYS });
     for (const target of [relation, rest.rel, rest.view]) if (target?.relname) tables.push(whole(nameOf(target)));
     for (const parts of (drop?.objects ?? []).map((name) => namesIn(itemsOf(name)))) {
       tables.push(whole(parts.join(".")));
       if (/^OBJECT_(TABLE|VIEW)$/.test(drop?.removeType ?? "")) onName?.({ parts });
     }
-    namesUserType ||= typeName !== undefined && !isSqlTypeName(builtInName(typeName.names));
+    namesUserType ||= type !== undefined && !isSqlTypeName(type) && !CATALOG_CASTS.has(type);
     for (const [from, conditions] of rangesIn(fromClause ?? [], [whereClause]))
       filters.set(
         from,
@@ -64,7 +74,7 @@ export function sqlNeeds(sql: string, stackDepth?: number, onName?: (name: Writt
     const inner = visitWith(withClause, withNames, pending);
     for (const child of Object.values(rest)) pending.push({ node: child, withNames: inner });
   }
-  return { tables, namesUserType };
+  return { tables, namesUserType, readsCatalog };
 }
 
 /** The fields of the syntax tree that name tables or types, whichever node has them. */
@@ -72,6 +82,7 @@ interface Statement extends Pick<SelectStmt, "withClause" | "fromClause" | "wher
   readonly RangeVar?: RangeVar;
   readonly DropStmt?: { readonly objects?: Node[]; readonly removeType?: string };
   readonly typeName?: { readonly names?: Node[] };
+  readonly funcname?: Node[];
   /** What a statement changes or creates. */
   readonly relation?: RangeVar;
   readonly rel?: RangeVar;

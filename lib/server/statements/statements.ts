@@ -188,7 +188,7 @@ export class Statements {
     // Without values each parameter is NULL, so that their number can be checked here.
     const parameters = values?.length ? values.map(({ value }) => value) : undefined;
     const { plan, parameterTypes } = await this.#bindSql({ ...statement, parameters }, isOnlyRun);
-    const parameterFields = parameterTypes.map((type, i) => ({ name: `$${i + 1}`, type: parseType(type) }));
+    const parameterFields = parameterTypes.map((type, i) => ({ name: `$${i + 1}`, type }));
     if (values) checkCount(values, parameterFields.length);
     for (const [i, value] of values?.entries() ?? []) checkFits(value, (parameterFields[i] as Field).type, i + 1);
     return { sample: { plan, version: "" }, parameterFields };
@@ -208,7 +208,7 @@ export class Statements {
     return withNamedTables(needs, isOnlyRun ? parameters : [], async (select) => {
       const bind = async (): Promise<ReturnType<typeof planning.run>> => {
         const declared = await declaredIn(catalog.extensions);
-        return runPlanning(planning, { ...statement, tables: bindable(catalog.tables), declared }, options);
+        return runPlanning(planning, { ...statement, tables: bindable(catalog.tables, select), declared }, options);
       };
       if (select?.tables.length === 0 && !select.listsOthers) {
         try {

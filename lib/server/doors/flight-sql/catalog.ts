@@ -1,4 +1,5 @@
 // A service's tables as Flight SQL's catalogs, schemas and tables. A source is a catalog.
+import { like } from "../../../base/like.js";
 import type {
   CommandGetDbSchemas,
   CommandGetPrimaryKeys,
@@ -8,7 +9,6 @@ import type { Capabilities, Table } from "../../../gen/ferry/v1/capabilities_pb.
 import { withFieldNames } from "../../../plan/names.js";
 import { parseType } from "../../../plan/type-text.js";
 import { NAMES_ONLY, type TableSelection } from "../../../transport/selection.js";
-import { like } from "./like.js";
 import { driverSchema } from "./result-schema.js";
 import type { Row } from "./result-table.js";
 

@@ -1,8 +1,9 @@
 // Prepared statements and portals, as a session keeps them.
+
+import type { PgType } from "../../../../frontend/binder/pg-types.js";
 import type { Command } from "../../../../frontend/sql/commands.js";
 import type { PlannedSql } from "../../../../frontend/sql/planning.js";
 import type { SqlStatement } from "../../../statements/statements.js";
-import type { PgType } from "../types.js";
 import type { ResultColumn } from "../wire/replies.js";
 import type { Kind } from "./kept.js";
 import type { Result } from "./result.js";

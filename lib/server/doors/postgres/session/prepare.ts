@@ -1,12 +1,12 @@
 // From a client's text and values to a portal.
+
+import { modifierOf, pgTypeNamed, pgTypeOf } from "../../../../frontend/binder/pg-types.js";
 import { COMMANDS, type Command, INLINE_SCRIPT_LENGTH } from "../../../../frontend/sql/commands.js";
 import type { PlannedSql } from "../../../../frontend/sql/planning.js";
-import { parseType } from "../../../../plan/type-text.js";
 import { runPlanning } from "../../../../workers/planning.js";
 import { EXPLANATION_COLUMN } from "../../../statements/explanation.js";
 import { type SqlStatement, sqlPlanningOptions } from "../../../statements/statements.js";
 import { refusal, violation } from "../sqlstate.js";
-import { modifierOf, pgTypeNamed, pgTypeOf } from "../types.js";
 import { sqlNameOf } from "../values/parameters.js";
 import type { ResultColumn } from "../wire/replies.js";
 import type { Description, Portal, Prepared } from "./portals.js";
@@ -85,7 +85,7 @@ export async function describe(session: Session, prepared: Prepared): Promise<De
   const statement = statementOf(session, prepared, []);
   const planned = statement && (await plan(session, statement));
   const parameters =
-    planned?.parameterTypes.map((type, i) => declared[i] ?? pgTypeOf(parseType(type))) ??
+    planned?.parameterTypes.map((type, i) => declared[i] ?? pgTypeOf(type)) ??
     declared.map((type) => type ?? pgTypeNamed("text"));
   prepared.description = { parameters, columns: columnsOf(session, command, planned) };
   return prepared.description;

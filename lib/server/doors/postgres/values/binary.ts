@@ -10,9 +10,9 @@ import {
 } from "../../../../arrow/column.js";
 import { bug } from "../../../../base/error.js";
 import type { Zone } from "../../../../base/time-zone.js";
+import { type PgType, pgTypeOf } from "../../../../frontend/binder/pg-types.js";
 import type { Type } from "../../../../plan/types.js";
 import { refusal } from "../sqlstate.js";
-import { type PgType, pgTypeOf } from "../types.js";
 import { numericWriter } from "./numbers.js";
 import { BINARY_FROM_TEXT, JSONB_VERSION } from "./opaque.js";
 import { printed, textWriter } from "./text.js";
@@ -66,6 +66,14 @@ function fixedWriter(type: Type, column: FixedColumn): Writer {
   }
 }
 
+function oidWriter({ data }: FixedColumn): Writer {
+  const view = dataView(data);
+  return (out, row) => {
+    if (view.getInt32(8 * row + 4, true) !== 0) throw refusal("22003", "an OID is out of range", "cast it to bigint");
+    out.int32(view.getInt32(8 * row, true));
+  };
+}
+
 function arrayWriter(element: PgType, type: Type, { offsets, child }: ListColumn, zone: Zone): Writer {
   const write = binaryWriter(element, childTypes(type)[0] as Type, child, zone);
   return (out, row) => {
@@ -94,6 +102,7 @@ export function binaryWriter(as: PgType, type: Type, column: Column, zone: Zone)
   if (as.element && column.layout === "list") return arrayWriter(as.element, type, column, zone);
   if (as.name === "record" && column.layout === "struct") return recordWriter(type, column, zone);
   if (as.name === "bytea" && column.layout === "bytes") return bytesWriter(column);
+  if (as.name === "oid" && column.layout === "fixed") return oidWriter(column);
   const text = textWriter(type, column, zone);
   if (/^(text|varchar|bpchar|name|char|json)$/.test(as.name)) return text;
   if (as.name === "jsonb") return (out, row) => text(out.byte(JSONB_VERSION), row);

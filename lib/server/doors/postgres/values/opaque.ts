@@ -1,6 +1,8 @@
 // The binary forms of the types that Ferry holds as PostgreSQL's text.
+
 import { bug } from "../../../../base/error.js";
 import { offsetsOf, type Zone } from "../../../../base/time-zone.js";
+import { RANGE_ELEMENTS } from "../../../../frontend/binder/pg-types.js";
 import { clockLength, DAY, parseMoment } from "../../../../frontend/binder/time-text.js";
 import { parseNetwork } from "../../../../functions/opaque/network.js";
 import { Sink } from "../wire/sink.js";
@@ -8,16 +10,6 @@ import { numericWriter } from "./numbers.js";
 import { DAYS_TO_2000, MICROS_TO_2000, writeTimestamp } from "./times.js";
 
 type FromText = (out: Sink, text: string) => void;
-
-/** The type of each range's bounds. */
-export const RANGE_ELEMENTS = {
-  int4range: "int4",
-  int8range: "int8",
-  numrange: "numeric",
-  daterange: "date",
-  tsrange: "timestamp",
-  tstzrange: "timestamptz",
-} as const;
 
 export const RANGE_FLAGS = { empty: 1, holdsLower: 2, holdsUpper: 4, noLower: 8, noUpper: 16 } as const;
 /** PostgreSQL's numbers for the two kinds of address. */

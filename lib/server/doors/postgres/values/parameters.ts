@@ -1,13 +1,14 @@
 // A parameter's value as text, which is how the binder takes all of them.
+
 import { formatUuid } from "../../../../arrow/value-text.js";
 import { offsetsOf, UTC } from "../../../../base/time-zone.js";
+import { type PgType, pgTypeNamed, pgTypeWithOid, RANGE_ELEMENTS } from "../../../../frontend/binder/pg-types.js";
 import { MAX_PARAMETER_BYTES } from "../../../statements/parameters.js";
 import { refusal } from "../sqlstate.js";
-import { type PgType, pgTypeNamed, pgTypeWithOid } from "../types.js";
 import { Fields, utf8 } from "../wire/fields.js";
 import { Sink } from "../wire/sink.js";
 import { readNumeric } from "./numbers.js";
-import { FAMILIES, JSONB_VERSION, RANGE_ELEMENTS, RANGE_FLAGS } from "./opaque.js";
+import { FAMILIES, JSONB_VERSION, RANGE_FLAGS } from "./opaque.js";
 import {
   DAYS_TO_2000,
   MICROS_TO_2000,

@@ -10,10 +10,10 @@ import {
 } from "../../../../arrow/column.js";
 import { formatUuid } from "../../../../arrow/value-text.js";
 import { offsetsOf, UTC, type Zone } from "../../../../base/time-zone.js";
+import { travelsAsJson } from "../../../../frontend/binder/pg-types.js";
 import { opaqueName } from "../../../../plan/opaque.js";
 import { isBinary, isNumeric, type Type } from "../../../../plan/types.js";
 import { asBuffer } from "../../../../transport/sizes.js";
-import { travelsAsJson } from "../types.js";
 import type { Sink } from "../wire/sink.js";
 import { exactWriter, floatText } from "./numbers.js";
 import { rangeInZone } from "./opaque.js";

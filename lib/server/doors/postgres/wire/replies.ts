@@ -1,7 +1,7 @@
 // The messages that a server sends, other than rows.
 import type { FerryError } from "../../../../base/error.js";
+import type { PgType } from "../../../../frontend/binder/pg-types.js";
 import { sqlStateOf } from "../sqlstate.js";
-import type { PgType } from "../types.js";
 import type { Sink } from "./sink.js";
 
 const TYPES = {

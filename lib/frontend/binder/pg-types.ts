@@ -1,7 +1,9 @@
 // PostgreSQL's types as its protocol and its catalog name them, and which of them stands for each of Ferry's.
-import { variantOf } from "../../../frontend/binder/text-traits.js";
-import { opaqueName } from "../../../plan/opaque.js";
-import type { Type, TypeKind } from "../../../plan/types.js";
+
+import { opaqueName } from "../../plan/opaque.js";
+import type { Type, TypeKind } from "../../plan/types.js";
+import { isOid } from "./object-ids.js";
+import { variantOf } from "./text-traits.js";
 
 export interface PgType {
   /** As in `pg_type`, where an array's starts with an underscore. */
@@ -54,6 +56,16 @@ const SCALARS = {
 
 export type ScalarName = keyof typeof SCALARS;
 
+/** The type of each range's bounds. */
+export const RANGE_ELEMENTS = {
+  int4range: "int4",
+  int8range: "int8",
+  numrange: "numeric",
+  daterange: "date",
+  tsrange: "timestamp",
+  tstzrange: "timestamptz",
+} as const;
+
 export const PG_TYPES: readonly PgType[] = Object.entries(SCALARS).flatMap(([name, [oid, arrayOid, size]]) => {
   const element = { name, oid, size };
   return [element, { name: `_${name}`, oid: arrayOid, size: -1, element }];
@@ -79,10 +91,12 @@ export const travelsAsJson = (type: Type): boolean =>
   type.kind === "map" || (type.kind === "list" && (type.element.kind === "list" || type.element.kind === "map"));
 
 function scalarName(type: Type): ScalarName {
+  if (isOid(type)) return "oid";
   const opaque = opaqueName(type);
   // The fields of a source's composite type are not known, so it has no binary form but that of its text.
   if (opaque) return opaque === "record" || opaque === "other" ? "text" : opaque;
   const variant = variantOf(type)?.kind;
+  if (variant === '"char"') return "char";
   return variant === "varchar" ? "varchar" : variant === "char" ? "bpchar" : NAMES[type.kind];
 }
 

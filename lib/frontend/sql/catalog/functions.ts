@@ -1,0 +1,123 @@
+// The functions by which tools ask about the catalog's objects.
+import type { Expr } from "../../../plan/expr.js";
+import { type Type, withNullable } from "../../../plan/types.js";
+import { toText } from "../../binder/casts.js";
+import { joined, knownText, strictIn } from "../../binder/formulas.js";
+import { choose, oneOf } from "../../binder/logic.js";
+import { unsupported } from "../../binder/mistakes.js";
+import { OID, oidBehind } from "../../binder/object-ids.js";
+import { constant, integer, type Operand, text } from "../../binder/operand.js";
+import { PG_TYPES } from "../../binder/pg-types.js";
+import { applyOverload, type Overload } from "../../binder/signatures.js";
+import { BIGINT, BOOLEAN, TEXT } from "../../binder/types.js";
+import { isAmong, lookUp } from "./look-up.js";
+import { nameOf, OBJECT_KINDS, oidOf } from "./object-names.js";
+import { rolesOf, UTF8 } from "./pg-catalog.js";
+import type { Catalog } from "./reads.js";
+import { formatType } from "./types.js";
+
+type Overloads = (catalog: Catalog) => readonly Overload<Expr>[];
+type Objects = readonly { readonly oid: number }[];
+
+const unknown =
+  (type: Type, ...signatures: string[]): Overloads =>
+  () =>
+    signatures.map((signature) => [signature, () => constant(null, type)]);
+
+/** As in PostgreSQL, the text of an object that does not exist is NULL. Ferry has none of these kinds. */
+const noText = (...signatures: string[]): Overloads => unknown(TEXT, ...signatures);
+
+/** NULL for an OID that is in neither list. */
+const verdict = (oid: Expr, yes: Objects, no: Objects = []): Expr =>
+  choose([
+    { when: isAmong(oid, yes), result: constant(true, BOOLEAN) },
+    { when: isAmong(oid, no), result: constant(false, BOOLEAN) },
+  ]);
+
+/** For a function that takes an object by its OID or by its name. */
+const ofObject =
+  (kind: keyof typeof OBJECT_KINDS, rest: string, make: (catalog: Catalog, ...args: Expr[]) => Expr): Overloads =>
+  (catalog) =>
+    ["text", "bigint"].map((first) => [
+      `${first} ${rest}`,
+      (object, ...others) => make(catalog, oidOf(OBJECT_KINDS[kind], object, catalog), ...others),
+    ]);
+
+/** Whatever is listed may be read. Only a write itself can tell whether it is allowed. */
+function holding(privilege: Expr, reading: string, oid: Expr, objects: Objects): Expr {
+  if ((knownText(privilege, "privilege")?.trim().toUpperCase() ?? reading) === reading)
+    return strictIn([privilege], verdict(oid, objects));
+  throw unsupported(
+    `a test for a privilege other than ${reading}`,
+    "try the statement, which says if it is not granted",
+  );
+}
+
+const finding =
+  (kind: keyof typeof OBJECT_KINDS): Overloads =>
+  (catalog) => [
+    ["text", (name) => nameOf(OBJECT_KINDS[kind], oidOf(OBJECT_KINDS[kind], name, catalog, true), catalog)],
+  ];
+
+function prettySize(bytes: Expr): Expr {
+  if (bytes.kind === "literal" && bytes.value === null) return constant(null, TEXT);
+  throw unsupported("pg_size_pretty of a number", "divide it by 1024.0, and round it");
+}
+
+const FUNCTIONS: Readonly<Record<string, Overloads>> = {
+  format_type: () => [["bigint int", formatType]],
+  to_regclass: finding("regclass"),
+  to_regtype: finding("regtype"),
+  to_regnamespace: finding("regnamespace"),
+  pg_table_is_visible: ({ listing: { relations } }) => {
+    const [visible, hidden] = [true, false].map((wanted) => relations.filter(({ isVisible }) => isVisible === wanted));
+    return [["bigint", (oid) => verdict(oid, visible as Objects, hidden)]];
+  },
+  pg_type_is_visible: () => [["bigint", (oid) => verdict(oid, PG_TYPES)]],
+  pg_function_is_visible: unknown(BOOLEAN, "bigint"),
+  pg_relation_is_publishable: ({ listing }) => [["bigint", (oid) => verdict(oid, [], listing.relations)]],
+  has_table_privilege: ofObject("regclass", "text", ({ listing }, oid, privilege) =>
+    holding(privilege, "SELECT", oid, listing.relations),
+  ),
+  has_schema_privilege: ofObject("regnamespace", "text", ({ listing }, oid, privilege) =>
+    holding(privilege, "USAGE", oid, listing.schemas),
+  ),
+  pg_get_userbyid: ({ listing }) => {
+    const names = rolesOf(listing).map(({ oid, name }) => [oid, name] as const);
+    return [["bigint", (oid) => oneOf("coalesce", [lookUp(oid, names), joined("unknown (OID=", toText(oid), ")")])]];
+  },
+  pg_encoding_to_char: () => [
+    ["int", (id) => strictIn([id], oneOf("coalesce", [lookUp(id, [[UTF8, "UTF8"]]), text("")]))],
+  ],
+  pg_my_temp_schema: () => [["", () => integer(0, OID)]],
+  // A source gives only estimates of sizes.
+  ...Object.fromEntries(
+    ["pg_table_size", "pg_relation_size", "pg_total_relation_size"].map((name) => [
+      name,
+      ofObject("regclass", "", () => constant(null, withNullable(BIGINT, true))),
+    ]),
+  ),
+  pg_size_pretty: () => [["bigint", prettySize]],
+  obj_description: noText("bigint", "bigint text"),
+  shobj_description: noText("bigint text"),
+  col_description: noText("bigint int"),
+  pg_get_expr: noText("text bigint", "text bigint boolean"),
+  pg_get_constraintdef: noText("bigint", "bigint boolean"),
+  pg_get_indexdef: noText("bigint", "bigint int boolean"),
+  pg_get_triggerdef: noText("bigint", "bigint boolean"),
+  pg_get_viewdef: noText("bigint", "bigint boolean"),
+  pg_get_partkeydef: noText("bigint"),
+  pg_get_statisticsobjdef_columns: noText("bigint"),
+  pg_get_function_result: noText("bigint"),
+  pg_get_function_arguments: noText("bigint"),
+  pg_get_serial_sequence: noText("text text"),
+};
+
+export const isCatalogFunction = (name: string): boolean => Object.hasOwn(FUNCTIONS, name);
+
+export const callCatalogFunction = (name: string, args: readonly Operand[], catalog: Catalog): Expr =>
+  applyOverload(
+    name,
+    (FUNCTIONS[name] as Overloads)(catalog),
+    args.map((arg) => oidBehind(arg) ?? arg),
+  );

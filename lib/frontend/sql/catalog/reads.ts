@@ -1,0 +1,141 @@
+// A table of the catalog goes into a plan as its rows, so any engine can answer, and sees only what the caller may.
+// A statement is bound first without rows, which shows the ones that it needs, and then with those.
+import type { RangeVar } from "libpg-query";
+import { extend } from "../../../plan/build.js";
+import type { Column, Expr } from "../../../plan/expr.js";
+import { DEFAULT_PLAN_LIMITS } from "../../../plan/limits.js";
+import type { Output, Rel } from "../../../plan/rel.js";
+import { isInteger } from "../../../plan/types.js";
+import { tooLarge } from "../../binder/mistakes.js";
+import { constant, newColumn } from "../../binder/operand.js";
+import { ORIGIN } from "../../binder/relations.js";
+import { type CatalogTable, checkUsable, fullName, tablesNamed } from "../../binder/tables.js";
+import { nameParts } from "../ast.js";
+import { at } from "../error.js";
+import type { SqlSession } from "../session.js";
+import { type Listed, Listing } from "./listing.js";
+import { narrow, type Scan, type ScanColumn } from "./narrowing.js";
+import { type Cell, cellOf, fieldsOf, type Row, STANDS_FOR, type SystemRelation } from "./relation.js";
+import { SYSTEM_RELATIONS, systemRelation } from "./relations.js";
+import { lacksColumns } from "./undescribed.js";
+
+const valuesOf = (output: readonly Column[], rows: readonly Expr[][]): Rel => ({
+  kind: "values",
+  ...ORIGIN,
+  rows,
+  output,
+  order: [],
+});
+
+/** A column that is the same in all rows is written once. */
+function written(relation: SystemRelation, columns: readonly Column[], rows: readonly Row[]): Rel {
+  const [first] = rows;
+  if (first === undefined) return valuesOf(columns, []);
+  const cell = (row: Row, column: Column): Cell => cellOf(relation, row, column);
+  const value = (row: Row, column: Column): Expr => {
+    const own = cell(row, column);
+    return constant(typeof own === "number" && isInteger(column.type) ? BigInt(own) : own, column.type);
+  };
+  const varying = columns.filter(
+    (column, i) => i === 0 || rows.some((row) => cell(row, column) !== cell(first, column)),
+  );
+  if (rows.length * varying.length > DEFAULT_PLAN_LIMITS.maxNodes)
+    throw tooLarge(
+      `${rows.length} rows of ${relation.name} are too many for a plan`,
+      "ask about fewer tables at a time",
+    );
+  const cells = rows.map((row) => varying.map((column) => value(row, column)));
+  const fixed = columns.filter((column) => !varying.includes(column));
+  return extend(
+    ORIGIN,
+    valuesOf(varying, cells),
+    fixed.map((column) => ({ column, expr: value(first, column) })),
+  );
+}
+
+const tablesBehind = (rows: readonly Row[]): CatalogTable[] => rows.flatMap((row) => row[STANDS_FOR]?.table ?? []);
+
+/** A table that cannot be read has no columns. That is an error only where nothing else is asked about. */
+function knownRows(rows: readonly Row[]): readonly Row[] {
+  const known = rows.filter((row) => row[STANDS_FOR] === undefined);
+  if (known.length === 0) for (const table of tablesBehind(rows)) checkUsable(table, table.name.join("."));
+  return known;
+}
+
+export class Catalog {
+  readonly #tables: readonly CatalogTable[];
+  readonly #session: SqlSession | undefined;
+  #listing: Listing | undefined;
+  readonly #rows = new Map<SystemRelation, readonly Row[]>();
+  readonly #scans = new Map<Scan, RangeVar>();
+  readonly #columns = new Map<number, ScanColumn>();
+  #chosen: ReadonlyMap<RangeVar, readonly Row[]> | undefined;
+
+  constructor(tables: readonly CatalogTable[], session: SqlSession | undefined) {
+    this.#tables = tables;
+    this.#session = session;
+  }
+
+  get isUsed(): boolean {
+    return this.#listing !== undefined;
+  }
+
+  get listing(): Listing {
+    this.#listing ??= new Listing(this.#tables, SYSTEM_RELATIONS, this.#session);
+    return this.#listing;
+  }
+
+  /** A served table keeps its bare name, even if the catalog has one like it. */
+  #relationNamed(parts: readonly string[]): SystemRelation | undefined {
+    const relation = systemRelation(parts);
+    return relation && (parts.length > 1 || tablesNamed(relation.name, this.#tables).length === 0)
+      ? relation
+      : undefined;
+  }
+
+  /** What a query would read under this name. */
+  find(parts: readonly string[]): Listed | undefined {
+    const { relations } = this.listing;
+    const own = this.#relationNamed(parts);
+    if (own) return relations.find(({ schema, name }) => schema.name === own.schema && name === own.name);
+    const [table, ...rivals] = tablesNamed(parts.join("."), this.#tables);
+    if (table === undefined || rivals.length > 0) return undefined;
+    const [bare] = table.name[0] === "public" ? table.name.slice(1) : [];
+    const isAlias = ({ table: other }: Listed): boolean =>
+      other?.sourceId === table.sourceId && other?.name.length === 1 && other.name[0] === bare;
+    return relations.find((listed) => listed.table === table) ?? relations.find(isAlias);
+  }
+
+  /** Undefined unless `node` names a table of the catalog. */
+  read(node: RangeVar): Output | undefined {
+    const relation = this.#relationNamed(nameParts(node));
+    if (relation === undefined) return undefined;
+    const columns = fieldsOf(relation).map(({ name, type }) => newColumn(type, name));
+    if (this.#chosen) return { rel: written(relation, columns, this.#chosen.get(node) ?? []), columns };
+    const scan = { rows: this.#rows.get(relation) ?? relation.rows?.(this.listing) ?? [] };
+    this.#rows.set(relation, scan.rows);
+    this.#scans.set(scan, node);
+    for (const column of columns) {
+      const cell = (row: Row): Cell | undefined => (row[STANDS_FOR] ? row[column.name] : cellOf(relation, row, column));
+      this.#columns.set(column.id, { scan, cell });
+    }
+    return { rel: valuesOf(columns, []), columns };
+  }
+
+  /** Chooses the rows for the statement that was bound without any. False if it reads no table of the catalog. */
+  chooseRows(statement: Rel): boolean {
+    if (this.#scans.size === 0) return false;
+    const needed = new Map<RangeVar | undefined, Set<Row>>();
+    narrow(statement, this.#columns, (scan, rows) => {
+      const node = this.#scans.get(scan);
+      needed.set(node, new Set([...(needed.get(node) ?? []), ...rows]));
+    });
+    const chosen = [...this.#scans].map(
+      ([{ rows }, node]) => [node, rows.filter((row) => needed.get(node)?.has(row) ?? true)] as const,
+    );
+    const lacked = chosen.flatMap(([, rows]) => tablesBehind(rows)).filter(({ undescribed }) => undescribed);
+    if (lacked.length > 0) throw lacksColumns([...new Set(lacked.map(fullName))]);
+    this.#chosen = new Map(chosen.map(([node, rows]) => [node, at(node, () => knownRows(rows))]));
+    return true;
+  }
+}

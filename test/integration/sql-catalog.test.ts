@@ -1,0 +1,112 @@
+// What the catalog shows of Ferry's own tables. postgres-tools.test.ts compares it with PostgreSQL's.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { connect } from "../../lib/client/index.js";
+import { describeSql } from "../../lib/frontend/sql/index.js";
+import { countWork, sqlRows } from "../duckdb/counted-work.js";
+import { folder } from "../duckdb/support.js";
+import { flightSql, statement } from "../flight-sql/client.js";
+import { testCluster } from "../negotiator/cluster.js";
+import { errorIn, loginFor, rowsIn, Wire } from "../postgres-door/wire.js";
+
+const TABLES = `SELECT table_schema || '.' || table_name FROM information_schema.tables
+  WHERE table_schema !~ '^(pg_|inf)' ORDER BY 1`;
+const columnsWhere = (condition) =>
+  `SELECT attname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid
+    WHERE ${condition} ORDER BY 1`;
+
+/** Gives the values of a statement's rows, or its error. */
+async function session(server, login) {
+  const wire = await Wire.logIn(loginFor(server, login));
+  onTestFinished(() => wire.close());
+  return async (sql) => {
+    const messages = await wire.ask(sql);
+    return errorIn(messages)?.problem ?? rowsIn(messages).flat();
+  };
+}
+
+test.each(["an executor", "a negotiator"])("%s describes only the tables whose columns are asked for", async (kind) => {
+  const data = folder({ "a.csv": "x\n1\n", "b.csv": "y\n1\n", "c.csv": "z\n1\n", "d.csv": "w\n1\n" });
+  const [work, cluster] = [countWork(data), testCluster()];
+  const executor = await cluster.executor({ data: [data] }, { pgPort: 0 });
+  const ask = await session(
+    kind === "an executor" ? executor : await cluster.serve(await cluster.negotiator([executor]), { pgPort: 0 }),
+  );
+  expect(await ask(TABLES)).toEqual(["public.a", "public.b", "public.c", "public.d"]);
+  expect(await ask("SELECT attname FROM pg_attribute JOIN pg_index ON attrelid = indrelid")).toEqual([]);
+  expect(work.described()).toEqual([]);
+  const [oid] = await ask("SELECT 'a'::regclass::oid");
+  expect(await ask(`SELECT attname FROM pg_attribute WHERE attrelid = '${oid}'`)).toEqual(["x"]);
+  expect(work.described()).toEqual(["a"]);
+  expect(await ask(columnsWhere("relname LIKE 'b%' AND nspname = 'public'"))).toEqual(["y"]);
+  expect(work.described()).toEqual(["b"]);
+  expect(await ask("SELECT column_name FROM information_schema.columns WHERE table_name = 'c'")).toEqual(["z"]);
+  expect(work.described()).toEqual(["c"]);
+  expect(await ask(columnsWhere("upper(relname) = 'D'"))).toEqual(["w"]);
+});
+
+test("a caller sees only what is granted, under the same OID as others do", async () => {
+  const cluster = testCluster();
+  const auth = join(cluster.folder(), "auth.json");
+  const callers = [
+    { name: "ada", token: "secret-1", read: ["sales"] },
+    { name: "bob", token: "secret-2", read: ["*"] },
+  ];
+  writeFileSync(auth, JSON.stringify({ callers }));
+  const executor = await cluster.engine({ data: cluster.data({ sales: ["n", "1"], pay: ["wage", "2"] }) });
+  for (const service of [executor, await cluster.negotiator([await cluster.serve(executor)])]) {
+    const server = await cluster.serve(service, { auth, pgPort: 0 });
+    const [ada, bob] = [
+      await session(server, { password: "secret-1" }),
+      await session(server, { password: "secret-2" }),
+    ];
+    expect([await bob(TABLES), await ada(TABLES)]).toEqual([["public.pay", "public.sales"], ["public.sales"]]);
+    const columns = columnsWhere("nspname = 'public'");
+    expect([await bob(columns), await ada(columns)]).toEqual([["n", "wage"], ["n"]]);
+    const [pay, sales] = await bob("SELECT 'pay'::regclass::oid, 'sales'::regclass::oid");
+    const byOid = `SELECT ${pay}::regclass, pg_table_is_visible(${pay}), to_regclass('pay'), ${sales}::regclass`;
+    expect(await ada(byOid)).toEqual([pay, null, null, "sales"]);
+    expect(await ada("SELECT rolname FROM pg_roles ORDER BY 1")).toEqual(["ada", "ferry"]);
+  }
+});
+
+test("every door lists a table under a name that finds it, also where two sources have it", async () => {
+  const cluster = testCluster();
+  const executors = [
+    await cluster.executor({ sourceId: "eu", data: cluster.data({ sales: ["euros", "1"], "it's": ["n", "1"] }) }),
+    await cluster.executor({ sourceId: "us", data: cluster.data({ sales: ["dollars", "2"] }) }),
+  ];
+  const server = await cluster.serve(await cluster.negotiator(executors), { pgPort: 0, flightPort: 0 });
+  const [ask, client] = [await session(server), connect(server.url)];
+  onTestFinished(() => client.close());
+  const listed = ["eu.sales", "public.it's", "us.sales"];
+  expect(await ask(TABLES)).toEqual(listed);
+  expect((await sqlRows(client, TABLES)).flat()).toEqual(listed);
+  expect((await flightSql(server).rows(statement(TABLES))).flat()).toEqual(listed);
+  expect(await ask(columnsWhere("c.oid = 'us.sales'::regclass"))).toEqual(["dollars"]);
+  expect(await ask("SELECT oid::regclass FROM pg_class WHERE relname LIKE 'it%'")).toEqual([`"it's"`]);
+
+  await executors[0].close();
+  expect(await ask(columnsWhere("relname = 'it''s'"))).toMatch(/lacks the columns of "eu.it's"/);
+});
+
+test("a table that cannot be read fails only a question about it alone", async () => {
+  const cluster = testCluster();
+  const data = folder({ "good.csv": "n\n1\n", "bad.parquet": "not Parquet", "pg_type.csv": "mine\n7\n" });
+  const ask = await session(await cluster.executor({ data: [data] }, { pgPort: 0 }));
+  expect(await ask(columnsWhere("relname = 'bad'"))).toMatch(/^the table "bad" cannot be read/);
+  expect(await ask(columnsWhere("nspname = 'public'"))).toEqual(["mine", "n"]);
+  expect(await ask("SELECT mine, typname FROM pg_type, pg_catalog.pg_type t WHERE t.oid = 23")).toEqual(["7", "int4"]);
+});
+
+test.each([
+  ["SELECT 'absent'::regclass", 'the table "absent" does not exist'],
+  ["SELECT 'a b'::regclass", '"a b" is not a name'],
+  ["SELECT relname::regclass FROM pg_class", "finding a table by a computed name is not supported"],
+  ["SELECT has_table_privilege('pg_class', 'INSERT')", "a privilege other than SELECT is not supported"],
+  ["SELECT * FROM pg_catalog.pg_locks", 'the table "pg_catalog.pg_locks" does not exist'],
+  ["DELETE FROM pg_class", 'the table "pg_class" does not exist'],
+])("%s is refused", async (sql, problem) => {
+  await expect(describeSql(sql)).rejects.toThrow(problem);
+});
