@@ -2,7 +2,7 @@
 //
 //   java -cp postgresql.jar examples/Jdbc.java jdbc:postgresql://localhost:5433/ferry
 //
-// The port is a service's --pg-port. A server that asks for a token gets it from ?password=… in the URL.
+// The port is a service's --pg-port. A server that asks for a token gets it from ?password= in the URL.
 import java.math.BigDecimal;
 import java.sql.*;
 

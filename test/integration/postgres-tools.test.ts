@@ -1,8 +1,9 @@
 // Real tools, each run on PostgreSQL and through a negotiator. They must print the same.
-import { join } from "node:path";
+import { execFileSync } from "node:child_process";
+import { basename, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { LOGIN, startServers } from "../postgres-tools/servers.js";
-import { peerHome, start } from "../support/processes.js";
+import { peerHome, projectDir, start, tempFolder } from "../support/processes.js";
 
 let servers;
 beforeAll(async () => {
@@ -39,15 +40,14 @@ const psql =
 const python = (file) => (port) => [join(peerHome("TEST_PG_TOOLS_HOME"), "bin/python"), file, HOST, port];
 const jdbcUrl = (port) =>
   `jdbc:postgresql://${HOST}:${port}/${LOGIN.database}?user=${LOGIN.user}&password=${encodeURIComponent(LOGIN.password)}`;
-const java = (file) => (port) => [
-  "java",
-  "-XX:TieredStopAtLevel=1",
-  "-XX:+UseSerialGC",
-  "-cp",
-  DRIVER,
-  file,
-  jdbcUrl(port),
-];
+const QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
+
+/** Compiles once, for both servers. */
+function java(file) {
+  const classes = tempFolder();
+  execFileSync("javac", [...QUICK_JVM.map((flag) => `-J${flag}`), "-d", classes, file], { cwd: projectDir });
+  return (port) => ["java", ...QUICK_JVM, "-cp", `${DRIVER}:${classes}`, basename(file, ".java"), jdbcUrl(port)];
+}
 
 const BOBS_ORDERS = `"Back Office"."Bob's orders"`;
 

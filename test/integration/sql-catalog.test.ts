@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../lib/client/index.js";
-import { describeSql } from "../../lib/frontend/sql/index.js";
+import { describeSql, sqlToPlan } from "../../lib/frontend/sql/index.js";
 import { countWork, sqlRows } from "../duckdb/counted-work.js";
 import { folder } from "../duckdb/support.js";
 import { flightSql, statement } from "../flight-sql/client.js";
@@ -98,6 +98,15 @@ test("a table that cannot be read fails only a question about it alone", async (
   expect(await ask(columnsWhere("relname = 'bad'"))).toMatch(/^the table "bad" cannot be read/);
   expect(await ask(columnsWhere("nspname = 'public'"))).toEqual(["mine", "n"]);
   expect(await ask("SELECT mine, typname FROM pg_type, pg_catalog.pg_type t WHERE t.oid = 23")).toEqual(["7", "int4"]);
+});
+
+test("a plan about one table holds no other", async () => {
+  const sql = `SELECT oid::regclass FROM pg_class WHERE relname ~ '^(t1)$' AND pg_table_is_visible(oid)`;
+  const sizeAmong = async (count) => {
+    const tables = Object.fromEntries(Array.from({ length: count }, (_, i) => [`t${i}`, { n: "i32" }]));
+    return (await sqlToPlan(sql, { tables })).encoding.value.length;
+  };
+  expect(await sizeAmong(200)).toBe(await sizeAmong(2));
 });
 
 test.each([

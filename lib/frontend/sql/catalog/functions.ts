@@ -69,15 +69,16 @@ const FUNCTIONS: Readonly<Record<string, Overloads>> = {
   to_regclass: finding("regclass"),
   to_regtype: finding("regtype"),
   to_regnamespace: finding("regnamespace"),
-  pg_table_is_visible: ({ listing: { relations } }) => {
-    const [visible, hidden] = [true, false].map((wanted) => relations.filter(({ isVisible }) => isVisible === wanted));
-    return [["bigint", (oid) => verdict(oid, visible as Objects, hidden)]];
+  pg_table_is_visible: (catalog) => {
+    const those = (oid: Expr, wanted: boolean): Objects =>
+      catalog.relationsFor(oid).filter(({ isVisible }) => isVisible === wanted);
+    return [["bigint", (oid) => verdict(oid, those(oid, true), those(oid, false))]];
   },
   pg_type_is_visible: () => [["bigint", (oid) => verdict(oid, PG_TYPES)]],
   pg_function_is_visible: unknown(BOOLEAN, "bigint"),
-  pg_relation_is_publishable: ({ listing }) => [["bigint", (oid) => verdict(oid, [], listing.relations)]],
-  has_table_privilege: ofObject("regclass", "text", ({ listing }, oid, privilege) =>
-    holding(privilege, "SELECT", oid, listing.relations),
+  pg_relation_is_publishable: (catalog) => [["bigint", (oid) => verdict(oid, [], catalog.relationsFor(oid))]],
+  has_table_privilege: ofObject("regclass", "text", (catalog, oid, privilege) =>
+    holding(privilege, "SELECT", oid, catalog.relationsFor(oid)),
   ),
   has_schema_privilege: ofObject("regnamespace", "text", ({ listing }, oid, privilege) =>
     holding(privilege, "USAGE", oid, listing.schemas),

@@ -77,6 +77,12 @@ function testOf(condition: Expr, columns: Columns): Test | undefined {
       const matchers = patterns.map((pattern) => like(mark ? pattern : pattern.replaceAll("\\", "\\\\")));
       return { column, accepts: (value) => matchers.some((matches) => matches(value)) };
     }
+    case "regexp_like": {
+      // psql writes a name as ^(name)$, and a pattern such as sal* as ^(sal.*)$.
+      const [, start, rest] = /^\^\(([\w ]*)(\.\*)?\)\$$/.exec(constantsIn([right])?.[0] ?? "") ?? [];
+      if (!column || start === undefined) return undefined;
+      return { column, accepts: (value) => (rest ? value.startsWith(start) : value === start) };
+    }
     case "not": {
       const inner = left && testOf(left, columns);
       return inner && "accepts" in inner ? { ...inner, accepts: (value) => !inner.accepts(value) } : undefined;

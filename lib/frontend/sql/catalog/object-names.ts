@@ -22,7 +22,8 @@ import { sqlNameOf } from "./types.js";
 
 export interface ObjectKind {
   readonly what: string;
-  names(catalog: Catalog): (readonly [oid: number, printed: string])[];
+  /** At least those that `oid` may stand for. */
+  names(catalog: Catalog, oid: Expr): (readonly [oid: number, printed: string])[];
   find(text: string, catalog: Catalog): { readonly oid: number } | undefined;
 }
 
@@ -54,11 +55,13 @@ const plainKind = (what: string, all: (catalog: Catalog) => readonly { oid: numb
 export const OBJECT_KINDS = {
   regclass: {
     what: "table",
-    names: ({ listing }) =>
-      listing.relations.map(({ oid, schema, name, isVisible }) => [
-        oid,
-        (isVisible ? [name] : [schema.name, name]).map(quotedName).join("."),
-      ]),
+    names: (catalog, wanted) =>
+      catalog
+        .relationsFor(wanted)
+        .map(({ oid, schema, name, isVisible }) => [
+          oid,
+          (isVisible ? [name] : [schema.name, name]).map(quotedName).join("."),
+        ]),
     find: (text, catalog) => catalog.find(partsOf(text)),
   },
   regtype: {
@@ -104,7 +107,7 @@ export function oidOf(kind: ObjectKind, operand: Operand, catalog: Catalog, mayL
 
 /** An OID without an object prints as its number, and 0 as a dash. */
 export function nameOf(kind: ObjectKind, oid: Expr, catalog: Catalog): Expr {
-  const name = lookUp(oid, [[0, "-"], ...kind.names(catalog)]);
+  const name = lookUp(oid, [[0, "-"], ...kind.names(catalog, oid)]);
   const isKnown = name.kind === "literal" && name.value !== null;
   return objectName(isKnown ? name : oneOf("coalesce", [name, toText(oid)]), oid);
 }

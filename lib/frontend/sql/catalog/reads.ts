@@ -69,6 +69,8 @@ export class Catalog {
   readonly #rows = new Map<SystemRelation, readonly Row[]>();
   readonly #scans = new Map<Scan, RangeVar>();
   readonly #columns = new Map<number, ScanColumn>();
+  /** By column id, the values that go into the plan. */
+  readonly #cells = new Map<number, () => Cell[]>();
   #chosen: ReadonlyMap<RangeVar, readonly Row[]> | undefined;
 
   constructor(tables: readonly CatalogTable[], session: SqlSession | undefined) {
@@ -106,12 +108,23 @@ export class Catalog {
     return relations.find((listed) => listed.table === table) ?? relations.find(isAlias);
   }
 
+  /** The relations that an OID may be that of. A plan that looks it up need hold no others. */
+  relationsFor(oid: Expr): readonly Listed[] {
+    const { relations } = this.listing;
+    if (oid.kind === "literal") return relations.filter((relation) => BigInt(relation.oid) === oid.value);
+    const cells = oid.kind === "column" ? this.#cells.get(oid.column.id) : undefined;
+    const possible = cells && new Set(cells());
+    return possible ? relations.filter((relation) => possible.has(relation.oid)) : relations;
+  }
+
   /** Undefined unless `node` names a table of the catalog. */
   read(node: RangeVar): Output | undefined {
     const relation = this.#relationNamed(nameParts(node));
     if (relation === undefined) return undefined;
     const columns = fieldsOf(relation).map(({ name, type }) => newColumn(type, name));
-    if (this.#chosen) return { rel: written(relation, columns, this.#chosen.get(node) ?? []), columns };
+    const rows = this.#chosen?.get(node) ?? [];
+    for (const column of columns) this.#cells.set(column.id, () => rows.map((row) => cellOf(relation, row, column)));
+    if (this.#chosen) return { rel: written(relation, columns, rows), columns };
     const scan = { rows: this.#rows.get(relation) ?? relation.rows?.(this.listing) ?? [] };
     this.#rows.set(relation, scan.rows);
     this.#scans.set(scan, node);
