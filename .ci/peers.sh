@@ -69,3 +69,7 @@ export TEST_FRAMES_HOME
 TEST_PG_TOOLS_HOME=$(ferry_peer_apart frames python=3.11 sqlalchemy=2.0 pandas psycopg=3.2 asyncpg ibis-framework-core=12 \
   pyarrow-core pyarrow-hotfix rich) || return 1
 export TEST_PG_TOOLS_HOME
+if [ -n "${FERRY_LONG:-}" ]; then
+  TEST_SPARK_HOME=$(ferry_peer_apart spark python=3.11 pyspark=4.1) || return 1
+  export TEST_SPARK_HOME
+fi

@@ -127,3 +127,23 @@ test("JDBC prepares and fetches in parts", async () => {
 test("JDBC's DatabaseMetaData", async () => {
   expect(await expectSame(java("test/postgres-tools/Metadata.java"))).toContain("|kinds|price|2|numeric|10|");
 });
+
+test.runIf(process.env.FERRY_LONG)("Spark pushes its filter", { timeout: 600_000 }, async () => {
+  const spark = join(peerHome("TEST_SPARK_HOME"), "bin/python");
+  const { calls } = servers.files;
+  const before = calls.length;
+  const command = (port) => [
+    "env",
+    `PYSPARK_PYTHON=${spark}`,
+    "SPARK_LOCAL_IP=127.0.0.1",
+    `JAVA_TOOL_OPTIONS=${QUICK_JVM.join(" ")}`,
+    spark,
+    "examples/spark_jdbc.py",
+    jdbcUrl(port),
+    DRIVER,
+  ];
+  expect(await expectSame(command)).toMatch(/price:decimal\(10,2\).*\| south\|/s);
+  const plans = calls.slice(before).map(({ request }) => Buffer.from(request.plan.encoding.value).toString("latin1"));
+  expect(plans.at(-1)).toMatch(/sales/);
+  expect(plans.at(-1)).toMatch(/gt:dec/);
+});
