@@ -59,16 +59,15 @@ TEST_NODE_24_HOME=$(ferry_peer_apart node nodejs=24) || return 1
 # conda-forge builds these two for different Pythons.
 TEST_DELTA_HOME=$(ferry_peer_apart delta python=3.12 deltalake=1.5 pyarrow) || return 1
 TEST_ICEBERG_HOME=$(ferry_peer_apart iceberg python=3.13 pyiceberg=0.11 sqlalchemy pyarrow) || return 1
-TEST_PSYCOPG_HOME=$(ferry_peer_apart psycopg python=3.11 psycopg=3.2 asyncpg) || return 1
+# Ibis does not take pandas 3, so these stay apart from the data frames below.
+TEST_PSYCOPG_HOME=$(ferry_peer_apart psycopg python=3.11 psycopg=3.2 asyncpg sqlalchemy=2.0 pandas ibis-framework-core=12 \
+  pyarrow-core pyarrow-hotfix rich) || return 1
 export TEST_PSYCOPG_HOME
 export TEST_TRINO_HOME TEST_S3_HOME TEST_OLD_DUCKDB_HOME TEST_KUBERNETES_HOME TEST_NODE_24_HOME
 TEST_MONGODB_HOME=$(ferry_peer_apart mongodb mongodb=8.0) || return 1
 export TEST_DELTA_HOME TEST_ICEBERG_HOME TEST_MONGODB_HOME
 TEST_FRAMES_HOME=$(ferry_peer_apart frames python=3.12 pandas=3 polars=1 pyarrow=25 r-arrow=25) || return 1
 export TEST_FRAMES_HOME
-TEST_PG_TOOLS_HOME=$(ferry_peer_apart frames python=3.11 sqlalchemy=2.0 pandas psycopg=3.2 asyncpg ibis-framework-core=12 \
-  pyarrow-core pyarrow-hotfix rich) || return 1
-export TEST_PG_TOOLS_HOME
 if [ -n "${FERRY_LONG:-}" ]; then
   TEST_SPARK_HOME=$(ferry_peer_apart spark python=3.11 pyspark=4.1) || return 1
   export TEST_SPARK_HOME
