@@ -112,9 +112,18 @@ test("the server tells its Substrait releases, and whether it writes", async () 
         .map(({ info_name, value }) => [info_name, value]),
     );
   const info = await infoOf(servers.us);
-  expect(info).toMatchObject({ 0: "Ferry", 3: true, 5: true, 6: "0.20.0", 7: "0.107.0", 8: 0, 557: 2n ** 20n });
+  expect(info).toMatchObject({
+    0: "Ferry",
+    3: true,
+    502: false,
+    5: true,
+    6: "0.20.0",
+    7: "0.107.0",
+    8: 0,
+    557: 2n ** 20n,
+  });
   expect([...info[508]]).toContain("ILIKE");
-  expect(await infoOf(servers.eu)).toMatchObject({ 3: false });
+  expect(await infoOf(servers.eu)).toMatchObject({ 3: false, 502: true });
 });
 
 test("it runs updates, plain and prepared", async () => {

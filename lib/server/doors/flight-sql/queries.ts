@@ -23,7 +23,7 @@ import type { Bound } from "../../statements/statements.js";
 import { DriverStatements } from "./driver-statements.js";
 import { decode, statementIn, unpack } from "./messages.js";
 import { schemaOf } from "./result-schema.js";
-import { catalogOf, isAdbc } from "./session.js";
+import { catalogOf } from "./session.js";
 import { checkOnlyReads, ticketResult, ticketsFor } from "./tickets.js";
 import { update } from "./updates.js";
 
@@ -62,13 +62,13 @@ const UNKNOWN_SIZE = { totalRecords: -1n, totalBytes: -1n };
 const isSql = ({ source }: FlightSqlStatement): boolean => source.case === "sql";
 
 /**
- * ADBC's `cursor.execute` sends every statement as a query. So its SQL that writes, and returns no rows, runs at once
- * and gets no ticket. Other clients may ask for a FlightInfo without meaning to run anything.
+ * Flight SQL defines GetFlightInfo of a prepared statement as executing it, and preparing it told the client that it is
+ * an update. So SQL that writes and returns no rows runs at once, and gets no ticket that could run it again.
  */
-const runsAtOnce = (call: ServerCall, statement: FlightSqlStatement, { change, fields }: Bound): boolean =>
-  isAdbc(call) && isSql(statement) && (change === "value" || (change === "rows" && fields?.length === 0));
+const runsAtOnce = (statement: FlightSqlStatement, { change, fields }: Bound): boolean =>
+  isSql(statement) && (change === "value" || (change === "rows" && fields?.length === 0));
 
-/** Plans the statement and returns its ticket, without running it. */
+/** Plans a query and returns its ticket, without running it. */
 export async function getFlightInfo(
   service: BoundedService,
   call: ServerCall,
@@ -84,7 +84,7 @@ export async function getFlightInfo(
   const statement = statementIn(command, catalogOf(call));
   const statements = new DriverStatements(service, call);
   const bound = await statements.bind(statement);
-  if (runsAtOnce(call, statement, bound))
+  if (command.$typeName === sql.CommandPreparedStatementQuerySchema.typeName && runsAtOnce(statement, bound))
     return { ...answer(schemaMessage([]), []), totalRecords: await update(service, bound) };
   checkOnlyReads(bound);
   const fields = await statements.fieldsOf(bound);

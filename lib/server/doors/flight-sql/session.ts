@@ -24,7 +24,7 @@ const keeping = (catalog: string): OutgoingHttpHeaders => ({
 export const catalogOf = (call: ServerCall): string => querystring.unescape(cookieOf(call) ?? "");
 
 /** The driver in Go, which also serves Python, R and C. */
-export const isAdbc = ({ facts }: ServerCall): boolean =>
+const isAdbc = ({ facts }: ServerCall): boolean =>
   facts.headers["user-agent"]?.toString().startsWith("ADBC Flight SQL Driver") ?? false;
 
 /** ADBC drops cookies unless it is told to keep them. It makes a call as it connects, so later ones show which it does. */

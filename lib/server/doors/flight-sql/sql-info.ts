@@ -43,9 +43,8 @@ const FIXED: Readonly<Record<number, InfoValue>> = {
   11: false, // nor in a transaction
   100: 0, // prepared statements do not expire
   101: 0, // nor do transactions
-  500: false, // SQL creates no catalogs,
-  501: false, // no schemas
-  502: false, // and no tables
+  500: false, // SQL creates no catalogs
+  501: false, // and no schemas
   503: 3, // bare names fold to lower case
   504: '"', // the quote for names
   505: 0, // quoted names keep their case, for which there is no value
@@ -108,15 +107,17 @@ const FIXED: Readonly<Record<number, InfoValue>> = {
 const READ_ONLY: number = 3;
 const OLDEST_SUBSTRAIT: number = 6;
 const NEWEST_SUBSTRAIT: number = 7;
+const CREATES_TABLES: number = 502;
 
-let lastDialect = { text: "", writes: false };
+let lastDialect = { text: "", writes: false, defines: false };
 
 /** A dialect is slow to parse, and rarely changes. */
-function writes(text: string): boolean {
+function changesIn(text: string): typeof lastDialect {
   if (text !== lastDialect.text) {
-    lastDialect = { text, writes: readDialect(text, "the server")?.relations.has("WRITE") ?? false };
+    const relations = readDialect(text, "the server")?.relations;
+    lastDialect = { text, writes: relations?.has("WRITE") ?? false, defines: relations?.has("DDL") ?? false };
   }
-  return lastDialect.writes;
+  return lastDialect;
 }
 
 function infoOf({ wire, dialect }: Capabilities, wanted: readonly number[]): Record<number, InfoValue> {
@@ -124,14 +125,15 @@ function infoOf({ wire, dialect }: Capabilities, wanted: readonly number[]): Rec
   const first = releases[0];
   const last = releases.at(-1);
   return {
-    ...(wanted.includes(READ_ONLY) && { [READ_ONLY]: !writes(dialect) }),
+    ...(wanted.includes(READ_ONLY) && { [READ_ONLY]: !changesIn(dialect).writes }),
+    ...(wanted.includes(CREATES_TABLES) && { [CREATES_TABLES]: changesIn(dialect).defines }),
     ...(first && last && { [OLDEST_SUBSTRAIT]: `${first.oldest}.0`, [NEWEST_SUBSTRAIT]: `${last.newest}.0` }),
   };
 }
 
 /** An empty list asks for all ids. Unknown ids are left out. */
 export async function sqlInfo(ids: readonly number[], capabilities: () => Promise<Capabilities>): Promise<Uint8Array> {
-  const own = [READ_ONLY, OLDEST_SUBSTRAIT, NEWEST_SUBSTRAIT];
+  const own = [READ_ONLY, OLDEST_SUBSTRAIT, NEWEST_SUBSTRAIT, CREATES_TABLES];
   const wanted = ids.length > 0 ? [...new Set(ids)] : [...Object.keys(FIXED).map(Number), ...own].sort((a, b) => a - b);
   const all = { ...FIXED, ...(wanted.some((id) => own.includes(id)) && infoOf(await capabilities(), wanted)) };
   const known = wanted.filter((id) => id in all);
