@@ -1,6 +1,6 @@
 // Lists the demo's tables, and streams a prepared query, with PostgreSQL's JDBC driver.
 //
-//   java -cp postgresql.jar examples/Jdbc.java jdbc:postgresql://localhost:5433/ferry
+//   java -cp postgresql.jar examples/Jdbc.java jdbc:postgresql://localhost:7342/ferry
 //
 // The port is a service's --pg-port. A server that asks for a token gets it from ?password= in the URL.
 import java.math.BigDecimal;

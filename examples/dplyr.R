@@ -1,6 +1,6 @@
 # Ranks the demo's categories in each region, with dplyr through dbplyr.
 #
-#   Rscript examples/dplyr.R localhost 5433
+#   Rscript examples/dplyr.R localhost 7342
 #
 # The port is a service's --pg-port. A server that asks for a token gets the one in PGPASSWORD.
 library(dplyr, warn.conflicts = FALSE)

@@ -1,6 +1,6 @@
 """Ranks the demo's categories in each region, with Ibis's PostgreSQL back end.
 
-    python examples/ibis_postgres.py localhost 5433
+    python examples/ibis_postgres.py localhost 7342
 
 The port is a service's --pg-port. A server that asks for a token gets the one in PGPASSWORD.
 """

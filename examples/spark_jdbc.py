@@ -1,6 +1,6 @@
 """Reads the demo's sales into Spark through JDBC. Spark sends the filter to Ferry.
 
-    python examples/spark_jdbc.py jdbc:postgresql://localhost:5433/ferry postgresql.jar
+    python examples/spark_jdbc.py jdbc:postgresql://localhost:7342/ferry postgresql.jar
 
 The port is a service's --pg-port. A server that asks for a token gets it from ?password=… in the URL.
 """

@@ -1,6 +1,6 @@
 """Reflects the demo's tables with SQLAlchemy, and reads a join of them into pandas.
 
-    python examples/sqlalchemy_pandas.py localhost 5433
+    python examples/sqlalchemy_pandas.py localhost 7342
 
 The port is a service's --pg-port. A server that asks for a token gets the one in PGPASSWORD.
 """

@@ -36,7 +36,7 @@ const COLUMN_COLUMNS: readonly Column<TableColumn>[] = [
   { title: "column", cell: ({ name }) => name },
   { title: "type", cell: ({ type, exactType }) => type || exactType || "(none)" },
   { title: "at the source", cell: ({ nativeType }) => nativeType },
-  { title: "key", cell: ({ inPrimaryKey }) => (inPrimaryKey ? "primary" : "") },
+  { title: "key", cell: ({ keyPosition }) => (keyPosition > 0 ? "primary" : "") },
 ];
 
 /** Why each source is down, by id. A server of an earlier release does not say. */

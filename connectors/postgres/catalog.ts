@@ -65,8 +65,8 @@ const COLUMNS = `
     'baseSql', format_type(t.oid, -1), 'modifier', base.modifier, 'isArray', base.is_array, 'isDomain', base.is_domain,
     'notNull', a.attnotnull AND c.relkind IN ('r', 'p') AND NOT EXISTS (
       SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'n' AND NOT convalidated),
-    'inPrimaryKey', EXISTS (
-      SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p' AND NOT condeferrable AND a.attnum = ANY (conkey)
+    'keyPosition', (
+      SELECT array_position(conkey, a.attnum) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p' AND NOT condeferrable
         AND true = ALL (SELECT has_column_privilege(c.oid, part, 'SELECT') FROM unnest(conkey) AS part)),
     'enumName', t.typname,
     'enumLabels', CASE WHEN t.typtype = 'e' THEN ARRAY(
@@ -123,7 +123,7 @@ export function tablesOf({
     from: `${quoteName(schema)}.${quoteName(name)}`,
     columns: (columns ?? []).map((column) => ({
       ...describeColumn(column, name),
-      ...(column.inPrimaryKey && { inPrimaryKey: true }),
+      ...(column.keyPosition && { keyPosition: column.keyPosition }),
     })),
     rows: rows === null ? undefined : Math.round(rows),
     bytes: bytes ?? undefined,

@@ -28,7 +28,8 @@ export interface CatalogColumn {
   readonly isArray: boolean;
   readonly isDomain: boolean;
   readonly notNull: boolean;
-  readonly inPrimaryKey: boolean;
+  /** Null outside the primary key. */
+  readonly keyPosition: number | null;
   /** Whether it has a collation other than the database's and "C". */
   readonly isCollated: boolean;
   readonly collation: "C" | "nondeterministic" | null;

@@ -39,7 +39,7 @@ const tableFacts = ({ name, sourceId, rows, bytes, columns, problem, writable }:
       collation,
       problem,
       remedy,
-      inPrimaryKey,
+      keyPosition,
       recordFields,
     }) => ({
       name,
@@ -52,7 +52,7 @@ const tableFacts = ({ name, sourceId, rows, bytes, columns, problem, writable }:
       enum_labels: enumLabels.length > 0 ? enumLabels : undefined,
       collation: collation || undefined,
       record_fields: recordFields.length > 0 ? recordFields.map(({ name, type }) => ({ name, type })) : undefined,
-      in_primary_key: inPrimaryKey || undefined,
+      key_position: keyPosition || undefined,
       problem: problem || undefined,
       remedy: (problem && remedy) || undefined,
     }),

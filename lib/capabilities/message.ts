@@ -44,7 +44,7 @@ export const tableInfo = ({ name, columns, rows, bytes, problem, remedy, writabl
       fieldNames,
       problem,
       remedy,
-      inPrimaryKey,
+      keyPosition,
       recordFields,
     }) => ({
       name,
@@ -55,7 +55,7 @@ export const tableInfo = ({ name, columns, rows, bytes, problem, remedy, writabl
       ...(exactType && { exactType: withFieldNames(parseType(exactType), fieldNames) }),
       ...(collation && { collation }),
       ...(recordFields.length > 0 && { recordFields }),
-      ...(inPrimaryKey && { inPrimaryKey }),
+      ...(keyPosition > 0 && { keyPosition }),
       type: type ? withFieldNames(parseType(type), fieldNames) : undefined,
     }),
   ),

@@ -19,6 +19,9 @@ import type { Access } from "../transport/grants.js";
 export interface TableHandle extends TableInfo {
   /** For a view that a plan made: the dotted names of the tables behind it, through any other such views. */
   readonly madeFrom?: readonly string[] | undefined;
+  /** For one of which only the name is listed. SQL's catalog describes no other table to find keys and enums. */
+  readonly hasPrimaryKey?: boolean | undefined;
+  readonly mayHaveEnum?: boolean | undefined;
 }
 
 export interface Connector<Handle extends TableHandle = TableHandle, Program = unknown, Config = unknown> {
@@ -97,7 +100,7 @@ export interface FindOptions {
   readonly access?: Access | undefined;
 }
 
-export type TableName = Pick<TableHandle, "name" | "madeFrom">;
+export type TableName = Pick<TableHandle, "name" | "madeFrom" | "hasPrimaryKey" | "mayHaveEnum">;
 
 /** A listing is as of now. A hint, which suggests a name for a wrong one, may come from what was seen a while ago. */
 export type NamesPurpose = "listing" | "hint";

@@ -25,8 +25,12 @@ export interface SqlTraits {
   readonly enumLabels?: readonly string[] | undefined;
   readonly collation?: string | undefined;
   readonly recordFields?: readonly { readonly name: string; readonly type: string }[] | undefined;
-  readonly inPrimaryKey?: boolean | undefined;
+  readonly keyPosition?: number | undefined;
 }
+
+/** The columns of the primary key, in its order. */
+export const keyColumns = <Column extends SqlTraits>(columns: readonly Column[]): Column[] =>
+  columns.filter(({ keyPosition }) => keyPosition).sort((a, b) => Number(a.keyPosition) - Number(b.keyPosition));
 
 export interface ColumnInfo extends SqlTraits {
   readonly name: string;

@@ -35,10 +35,12 @@ export async function listTables(parts: ExecutorParts, { caller, select }: Capab
   const others = grantedTables(parts, await source.lookup.names("listing"), caller).filter(
     ({ name }) => !asked.has(dotted(name).toLowerCase()),
   );
-  const outline = ({ name, madeFrom }: TableName): Table => ({
+  const outline = ({ name, madeFrom, hasPrimaryKey = false, mayHaveEnum = false }: TableName): Table => ({
     ...messageOf({ name, madeFrom, columns: [] }),
     format: "",
     undescribed: true,
+    hasPrimaryKey,
+    mayHaveEnum,
   });
   return [...described, ...others.map(outline)];
 }

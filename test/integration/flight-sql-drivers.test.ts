@@ -171,7 +171,7 @@ describe("many rows of parameters", () => {
 });
 
 describe("writes", () => {
-  test("ADBC's execute writes once and gives the count, and no other client's query writes", async () => {
+  test("a prepared update that any client runs as a query writes once and gives the count, and no other query writes", async () => {
     const db = await adbc(servers.eu);
     expect(await db.execute("CREATE TABLE notes (n integer)")).toEqual({ rows: [], rowcount: 0n });
     expect(await db.execute("INSERT INTO notes VALUES (?), (2)", [new Int64(), 1n])).toEqual({
@@ -179,8 +179,15 @@ describe("writes", () => {
       rowcount: 2n,
     });
     await expect(db.execute("DELETE FROM notes RETURNING n")).rejects.toThrow(/as an update/);
-    await expect((await jdbc(servers.eu)).client.info(statement("DELETE FROM notes"))).rejects.toThrow(/as an update/);
+    await expect(db.client.info(statement("DELETE FROM notes"))).rejects.toThrow(/as an update/);
     expect((await db.execute("TABLE notes ORDER BY 1")).rows).toEqual([[1], [2]]);
+
+    const other = flightSql(servers.eu);
+    const { preparedStatementHandle } = await other.prepare("DELETE FROM notes WHERE n = 1");
+    const cmd = packed("CommandPreparedStatementQuery", { preparedStatementHandle });
+    await other.call("getSchema", { cmd });
+    expect(await other.info(cmd)).toMatchObject({ endpoint: [], totalRecords: 1n });
+    expect((await db.execute("TABLE notes")).rows).toEqual([[2]]);
   });
 
   test("bulk ingestion is refused, with another way to load rows", async () => {
@@ -241,7 +248,11 @@ describe("metadata", () => {
   });
 
   test("a primary key is listed for the table of exactly that name", async () => {
-    const key = ["a", "note", "b"].map((name) => ({ name, type: "i32", inPrimaryKey: name !== "note" }));
+    const key = Object.entries({ b: 2, note: 0, a: 1 }).map(([name, keyPosition]) => ({
+      name,
+      type: "i32",
+      keyPosition,
+    }));
     const tables = ["t_1", "tx1"].map((name) => ({ sourceId: "eu", name: ["shop", name], columns: key }));
     const client = flightSql(await cluster.serve({ getCapabilities: async () => ({ tables }) }));
     expect(await client.rows(packed("CommandGetPrimaryKeys", { table: "t_1" }))).toEqual([

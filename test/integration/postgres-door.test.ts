@@ -121,6 +121,14 @@ test.for(FAILURES)("%s fails as in PostgreSQL, with a hint", async ([sql, isPlac
 
 test.for(COPIES)("%s", (sql) => expectSameAnswer([sql, run(sql)]));
 
+test("COPY in CSV changes no value, and warns of the cells that a spreadsheet would run", async () => {
+  const rows = `(SELECT '=1+1' AS "@SUM(1)", '-5', '', ' +cmd|x', -1)`;
+  const [theirs, ours] = await onBoth(`COPY ${rows} TO STDOUT CSV HEADER`, `COPY ${rows} TO STDOUT`);
+  const isWarning = ({ type }) => type === "N";
+  expect(transcript(ours.filter((message) => !isWarning(message)))).toEqual(transcript(theirs));
+  expect(ours.filter(isWarning)).toMatchObject([{ problem: "a spreadsheet would run 3 of the cells as a formula" }]);
+});
+
 test("EXPLAIN gives the split, and ANALYZE what each fragment gave", async () => {
   const wire = await logIn();
   const sql = "SELECT sum(n * price) FROM sales JOIN products ON product = name WHERE n > $1";

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../lib/client/index.js";
 import { describeSql, sqlToPlan } from "../../lib/frontend/sql/index.js";
 import { countWork, sqlRows } from "../duckdb/counted-work.js";
-import { folder } from "../duckdb/support.js";
+import { folder, plainDuckDb } from "../duckdb/support.js";
 import { flightSql, statement } from "../flight-sql/client.js";
 import { testCluster } from "../negotiator/cluster.js";
 import { errorIn, loginFor, rowsIn, Wire } from "../postgres-door/wire.js";
@@ -91,6 +91,71 @@ test("every door lists a table under a name that finds it, also where two source
   expect(await ask(columnsWhere("relname = 'it''s'"))).toMatch(/lacks the columns of "eu.it's"/);
 });
 
+const DATABASE = `CREATE SCHEMA shop; CREATE SCHEMA old; CREATE TYPE mood AS ENUM ('sad', 'glad');
+  CREATE TABLE shop.orders AS SELECT 1 AS n; CREATE TABLE shop.users AS SELECT 2 AS n; CREATE TABLE old.users AS SELECT 3 AS n;
+  CREATE TABLE old.sales AS SELECT 4 AS n; CREATE TABLE shop.lines (item int, Cart int, m mood, PRIMARY KEY (cart, item))`;
+
+/** A database with schemas, and a source of files. */
+async function twoSources(cluster) {
+  const [database, files] = [cluster.folder(), cluster.data({ sales: ["n", "5"], other: ["n", "6"] })];
+  await plainDuckDb(DATABASE, join(database, "app.duckdb"));
+  const executors = [
+    await cluster.executor({ sourceId: "app", data: [join(database, "app.duckdb")] }),
+    await cluster.executor({ sourceId: "files", data: files }),
+  ];
+  return { executors, files: files[0] };
+}
+
+const door = async (cluster, executors) =>
+  session(await cluster.serve(await cluster.negotiator(executors), { pgPort: 0 }));
+
+const visible = (columns) => `SELECT ${columns} FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+  WHERE relkind = 'r' AND nspname <> 'pg_catalog' AND pg_table_is_visible(c.oid) ORDER BY ${columns}`;
+
+test("a session finds a table in any schema by its bare name, and never guesses among several", async () => {
+  const cluster = testCluster();
+  const ask = await door(cluster, (await twoSources(cluster)).executors);
+  expect(await ask("SELECT * FROM orders, sales")).toEqual(["1", "5"]);
+  expect(await ask("SELECT 'orders'::regclass = 'shop.orders'::regclass")).toEqual(["t"]);
+  expect(await ask("SELECT * FROM users, old.users u")).toBe('the table name "users" is ambiguous');
+  expect(await ask("DELETE FROM orders")).toBe('the table "orders" does not exist; the nearest is "shop.orders"');
+  expect(await ask(visible("relname"))).toEqual(["lines", "orders", "other", "sales"]);
+  expect((await ask(visible("nspname, relname"))).join(" ")).toBe(
+    "old sales old users public other public sales shop lines shop orders shop users",
+  );
+});
+
+test("while an executor has never answered, a bare name finds no table in a schema, and a listing warns", async () => {
+  const cluster = testCluster();
+  const { executors } = await twoSources(cluster);
+  await executors[1].close();
+  const server = await cluster.serve(await cluster.negotiator(executors), { pgPort: 0 });
+  const wire = await Wire.logIn(loginFor(server));
+  onTestFinished(() => wire.close());
+  expect(errorIn(await wire.ask("TABLE sales")).problem).toMatch(/^the table "sales" is at no executor that answers/);
+  const listing = await wire.ask(TABLES);
+  expect(rowsIn(listing)).toHaveLength(5);
+  expect(listing.find(({ type }) => type === "N").problem).toContain(`lacks the tables of ${executors[1].url}`);
+});
+
+test("DuckDB's keys and enums are found without describing any file", async () => {
+  const cluster = testCluster();
+  const { executors, files } = await twoSources(cluster);
+  const work = countWork(files);
+  const key = "SELECT table_name, column_name FROM information_schema.key_column_usage ORDER BY ordinal_position";
+  const index = "SELECT pg_get_indexdef(oid) FROM pg_class WHERE relkind = 'i'";
+  const labels = "SELECT enumtypid::regtype, enumlabel FROM pg_enum ORDER BY enumsortorder";
+  const inNewNegotiator = async (sql) => (await door(cluster, executors))(sql);
+  expect(await inNewNegotiator(key)).toEqual(["lines", "Cart", "lines", "item"]);
+  expect(await inNewNegotiator(index)).toEqual([
+    `CREATE UNIQUE INDEX lines_pkey ON shop.lines USING btree ("Cart", item)`,
+  ]);
+  expect(await inNewNegotiator(labels)).toEqual(["mood", "sad", "mood", "glad"]);
+  expect(work.described()).not.toContain("sales");
+  await inNewNegotiator("TABLE sales");
+  expect(work.described()).toContain("sales");
+});
+
 test("a table that cannot be read fails only a question about it alone", async () => {
   const cluster = testCluster();
   const data = folder({ "good.csv": "n\n1\n", "bad.parquet": "not Parquet", "pg_type.csv": "mine\n7\n" });
@@ -114,6 +179,8 @@ test.each([
   ["SELECT 'a b'::regclass", '"a b" is not a name'],
   ["SELECT relname::regclass FROM pg_class", "finding a table by a computed name is not supported"],
   ["SELECT has_table_privilege('pg_class', 'INSERT')", "a privilege other than SELECT is not supported"],
+  ["SELECT has_table_privilege('bob', 'pg_class', 'SELECT')", "another caller's privilege is not supported"],
+  ["SELECT indkey[0:1] FROM pg_index", "a slice of a vector is not supported"],
   ["SELECT * FROM pg_catalog.pg_locks", 'the table "pg_catalog.pg_locks" does not exist'],
   ["DELETE FROM pg_class", 'the table "pg_class" does not exist'],
 ])("%s is refused", async (sql, problem) => {

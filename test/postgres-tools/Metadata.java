@@ -3,9 +3,13 @@ import java.sql.*;
 
 public class Metadata {
   static void print(String title, ResultSet rows) throws SQLException {
+    print(title, rows, rows.getMetaData().getColumnCount());
+  }
+
+  static void print(String title, ResultSet rows, int columns) throws SQLException {
     System.out.println("== " + title);
     while (rows.next()) {
-      for (int i = 1; i <= rows.getMetaData().getColumnCount(); i++) System.out.print(rows.getString(i) + "|");
+      for (int i = 1; i <= columns; i++) System.out.print(rows.getString(i) + "|");
       System.out.println();
     }
   }
@@ -19,8 +23,11 @@ public class Metadata {
       print("columns", catalog.getColumns(null, "public", "%", "%"));
       print("columns of a schema", catalog.getColumns(null, "Back Office", "%", "%"));
       print("keys", catalog.getPrimaryKeys(null, "public", "kinds"));
+      print("keys of two columns", catalog.getPrimaryKeys(null, "Back Office", "Bob's orders"));
+      print("row identifier", catalog.getBestRowIdentifier(null, "public", "kinds", 0, true));
       print("imported keys", catalog.getImportedKeys(null, "public", "kinds"));
-      print("indexes", catalog.getIndexInfo(null, "public", "kinds", false, true));
+      // The later columns are sizes.
+      print("indexes", catalog.getIndexInfo(null, "Back Office", "Bob's orders", false, true), 10);
       print("functions", catalog.getFunctions(null, "public", "%"));
       print("procedures", catalog.getProcedures(null, "public", "%"));
       print("domains", catalog.getUDTs(null, "public", "%", new int[] {Types.DISTINCT}));

@@ -10,7 +10,8 @@ from psycopg.types import TypeInfo
 
 host, port = sys.argv[1], int(sys.argv[2])
 
-inspector = sa.inspect(sa.create_engine(sa.URL.create("postgresql+psycopg", host=host, port=port)))
+engine = sa.create_engine(sa.URL.create("postgresql+psycopg", host=host, port=port))
+inspector = sa.inspect(engine)
 print(inspector.get_schema_names(), inspector.get_view_names(), inspector.get_enums())
 print(inspector.has_table("kinds"), inspector.has_table("absent"), inspector.has_schema("Back Office"))
 for schema in [None, "Back Office"]:
@@ -19,6 +20,10 @@ for schema in [None, "Back Office"]:
         print(inspector.get_pk_constraint(table, schema), inspector.get_foreign_keys(table, schema))
         print(inspector.get_indexes(table, schema), inspector.get_unique_constraints(table, schema))
         print(inspector.get_check_constraints(table, schema), inspector.get_table_comment(table, schema))
+
+kinds = sa.Table("kinds", sa.MetaData(), autoload_with=engine)
+with engine.connect() as connection:
+    print(connection.execute(sa.select(kinds.c.feeling).where(kinds.c.feeling > "sad")).all())
 
 with psycopg.connect(host=host, port=port) as connection:
     print(TypeInfo.fetch(connection, "timestamptz"), TypeInfo.fetch(connection, "absent"))

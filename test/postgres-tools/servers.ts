@@ -26,6 +26,8 @@ export async function startServers() {
       await postgres.sql(`CREATE DATABASE ${database} OWNER ferry`);
       await postgres.sql(readFileSync(join(import.meta.dirname, "tables.sql"), "utf8"), { ...LOGIN, database });
     }
+    // Ferry finds a bare name in any schema.
+    await postgres.sql(`ALTER DATABASE shop SET search_path = public, "Back Office"`);
     // A file's column is served as required while it has no NULL.
     const required = ["id", "sold_on", "region", "product", "price", "amount"].map(
       (name) => `ALTER ${name} SET NOT NULL`,

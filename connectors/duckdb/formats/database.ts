@@ -23,6 +23,7 @@ interface Entry {
   /** Null for a view. */
   readonly rows: number | null;
   readonly comment: string | null;
+  readonly has_primary_key: boolean;
 }
 
 const MADE_FROM = "Made by a Ferry plan from ";
@@ -86,39 +87,58 @@ export const qualified = (alias: string, name: readonly string[]): string =>
 
 const ownObjects = (alias: string): string => `database_name = ${quoteText(alias)} AND NOT internal`;
 
+type Attached = Pick<SnapshotContext, "connection" | "alias">;
+
+const namedEnums = ({ connection, alias }: Attached): Promise<EnumType[]> =>
+  connection.rows(
+    `SELECT type_name AS name, labels FROM duckdb_types() WHERE ${ownObjects(alias)} AND labels IS NOT NULL`,
+  );
+
+/** The indexes of the key's columns, in its order. */
+async function primaryKeyOf({ name }: SqlTable, { connection, alias }: Attached): Promise<readonly number[]> {
+  const [table = "", schema = "main"] = name.toReversed();
+  const [key] = await connection.rows<{ indexes: number[] }>(
+    `SELECT constraint_column_indexes::INTEGER[] AS indexes FROM duckdb_constraints()
+     WHERE database_name = ${quoteText(alias)} AND schema_name = ${quoteText(schema)} AND table_name = ${quoteText(table)}
+       AND constraint_type = 'PRIMARY KEY'`,
+  );
+  return key?.indexes ?? [];
+}
+
 /** Attaches a DuckDB database as `alias`, and names its tables and views. */
 async function listDatabase(dataset: Dataset, { connection, alias }: SnapshotContext): Promise<SqlTable[]> {
   const mode = dataset.held ? "READ_WRITE" : "READ_ONLY";
   await connection.run(`ATTACH IF NOT EXISTS ${quoteText(dataset.path)} AS ${quoteName(alias)} (TYPE duckdb, ${mode})`);
   const ours = ownObjects(alias);
   const entries = await connection.rows<Entry>(
-    `SELECT schema_name, table_name AS name, estimated_size AS "rows", NULL AS comment FROM duckdb_tables() WHERE ${ours}
-     UNION ALL SELECT schema_name, view_name, NULL, comment FROM duckdb_views() WHERE ${ours} ORDER BY ALL`,
+    `SELECT schema_name, table_name AS name, estimated_size AS "rows", NULL AS comment, has_primary_key
+       FROM duckdb_tables() WHERE ${ours}
+     UNION ALL SELECT schema_name, view_name, NULL, comment, false FROM duckdb_views() WHERE ${ours} ORDER BY ALL`,
   );
+  const mayHaveEnum = (await namedEnums({ connection, alias })).length > 0;
   return entries.map((entry) => {
     const [name, madeFrom] = [servedName(entry), tablesBehind(entry, entries)];
     const stored = entry.rows !== null && { rows: entry.rows, writable: dataset.held };
-    return { name, from: qualified(alias, name), columns: [], ...stored, ...(madeFrom.length > 0 && { madeFrom }) };
+    const hints = { hasPrimaryKey: entry.has_primary_key, mayHaveEnum, ...(madeFrom.length > 0 && { madeFrom }) };
+    return { name, from: qualified(alias, name), columns: [], ...stored, ...hints };
   });
 }
 
-async function describeTable(
-  outline: SqlTable,
-  { connection, alias }: Pick<SnapshotContext, "connection" | "alias">,
-): Promise<SqlTable> {
+async function describeTable(outline: SqlTable, database: Attached): Promise<SqlTable> {
+  const { connection } = database;
   const { from, rows } = outline;
   const described = await withCollations(connection, from, await describeColumns(connection, from, { collated: true }));
-  const enums = described.some(({ enumLabels }) => enumLabels)
-    ? await connection.rows<EnumType>(
-        `SELECT type_name AS name, labels FROM duckdb_types() WHERE ${ownObjects(alias)} AND labels IS NOT NULL`,
-      )
-    : [];
+  const enums = described.some(({ enumLabels }) => enumLabels) ? await namedEnums(database) : [];
   const named = described.map((column) => withEnumName(column, enums));
   if (rows === undefined) return { ...outline, columns: named };
   const constraints = await connection.rows<{ null: string; key: string | null }>(`DESCRIBE ${from}`);
+  // Finding a key's order goes through the constraints of every table.
+  const isCompound = constraints.filter(({ key }) => key === "PRI").length > 1;
+  const order = isCompound ? await primaryKeyOf(outline, database) : [];
+  const positionOf = (index: number): number => (isCompound ? order.indexOf(index) + 1 : 1);
   const columns = named.map((column, i) => ({
     ...(constraints[i]?.null === "NO" ? required(column) : column),
-    ...(constraints[i]?.key === "PRI" && { inPrimaryKey: true }),
+    ...(constraints[i]?.key === "PRI" && { keyPosition: positionOf(i) }),
   }));
   return { ...outline, columns, bytes: guessedBytes(columns, rows) };
 }

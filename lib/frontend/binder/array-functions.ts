@@ -21,6 +21,7 @@ import { constant, constantValue, integer, type Operand, text, typed, wrongTypes
 import { applyOverload, type Overload } from "./signatures.js";
 import { append } from "./text.js";
 import { BOOLEAN, INTEGER, TEXT } from "./types.js";
+import { notVector, ownPosition } from "./vectors.js";
 
 /** A fact about a dimension, which is NULL for an empty array and for any dimension but the first. */
 const ofDimension = (list: Expr, dimension: Expr, fact: Expr): Expr =>
@@ -31,15 +32,23 @@ const ofDimension = (list: Expr, dimension: Expr, fact: Expr): Expr =>
     },
   ]);
 
-const arrayLength: Overload<Expr>[] = [
-  [
-    "array int",
-    (list, dimension) =>
-      constantValue(dimension) === 1n
-        ? nullIf(cardinality(list), integer(0))
-        : ofDimension(list, dimension, cardinality(list)),
-  ],
-];
+const lengthOf = (list: Expr, dimension: Expr): Expr =>
+  constantValue(dimension) === 1n
+    ? nullIf(cardinality(list), integer(0))
+    : ofDimension(list, dimension, cardinality(list));
+
+const lowerBound = (list: Expr, dimension: Expr): Expr => ofDimension(list, dimension, ownPosition(list, integer(1)));
+const upperBound = (list: Expr, dimension: Expr): Expr => ownPosition(list, lengthOf(list, dimension));
+
+function bounds(list: Expr): Expr {
+  const last = cardinality(notVector(list, "array_dims"));
+  return ofDimension(list, integer(1), append(append(text("[1:"), last), text("]")));
+}
+
+function allPositions(args: readonly Operand[]): Expr {
+  if (args[0] && args[0].kind !== "untyped") notVector(args[0], "array_positions");
+  return searching("array_positions", args, 2, [0]);
+}
 
 function sorted(list: Expr, descending: Expr = constant(false, BOOLEAN), nullsFirst: Expr = descending): Expr {
   const [down, first] = [descending, nullsFirst].map(constantValue);
@@ -85,7 +94,10 @@ export const SPLITTING: readonly Overload<Expr>[] = [
 function firstPosition([list, value, start, ...rest]: readonly Operand[]): Expr {
   if (!list || !value || rest.length > 0) throw wrongTypes("the function array_position", list ? [list] : []);
   const positions = searching("array_positions", [list, value], 2, [0]);
-  if (start === undefined) return subscript(positions, integer(1));
+  if (start === undefined) {
+    const first = subscript(positions, integer(1));
+    return list.kind === "untyped" ? first : ownPosition(list, first);
+  }
   const from = position(start);
   const isMissing = connect("and", [nullTest(list, false), nullTest(from, true)]);
   const checked = failWhen(isMissing, "array_position cannot start at NULL", "give a position", from);
@@ -105,19 +117,15 @@ export const ARRAY_FUNCTIONS = {
   array_prepend: (args) => concatenate("the function array_prepend", args, [1]),
   array_cat: (args) => concatenate("the function array_cat", args, [0, 1]),
   array_position: firstPosition,
-  array_positions: (args) => searching("array_positions", args, 2, [0]),
+  array_positions: allPositions,
   array_remove: (args) => searching("array_remove", args, 2, [0]),
   array_replace: (args) => searching("array_replace", args, 3, [0]),
   cardinality: overloaded("cardinality", [["array", cardinality]]),
-  array_length: overloaded("array_length", arrayLength),
-  array_upper: overloaded("array_upper", arrayLength),
-  array_lower: overloaded("array_lower", [
-    ["array int", (list, dimension) => ofDimension(list, dimension, integer(1))],
-  ]),
+  array_length: overloaded("array_length", [["array int", lengthOf]]),
+  array_upper: overloaded("array_upper", [["array int", upperBound]]),
+  array_lower: overloaded("array_lower", [["array int", lowerBound]]),
   array_ndims: overloaded("array_ndims", [["array", (list) => ofDimension(list, integer(1), integer(1))]]),
-  array_dims: overloaded("array_dims", [
-    ["array", (list) => ofDimension(list, integer(1), append(append(text("[1:"), cardinality(list)), text("]")))],
-  ]),
+  array_dims: overloaded("array_dims", [["array", bounds]]),
   array_fill: (args) => {
     const [value, dimensions = untyped(null)] = args;
     if (args.length > 2) throw unsupported("array_fill with lower bounds", "leave them out, and count from 1");

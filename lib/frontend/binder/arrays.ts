@@ -20,10 +20,11 @@ import {
 } from "./lists.js";
 import { comparable, connect, inList, not } from "./logic.js";
 import { mistake, unsupported } from "./mistakes.js";
-import { call, constant, constantValue, integer, type Operand, typed, typeOf, wrongTypes } from "./operand.js";
+import { call, constant, constantValue, integer, type Operand, text, typed, typeOf, wrongTypes } from "./operand.js";
 import { printed } from "./text.js";
 import { isString } from "./text-traits.js";
 import { BOOLEAN, checkOrdered, INTEGER, TEXT, typeName } from "./types.js";
+import { isVector, notVector } from "./vectors.js";
 
 const LAST_POSITION = 2 ** 31 - 1;
 
@@ -47,7 +48,7 @@ export function subscript(list: Expr, at: Operand): Expr {
 
 /** `list[first:last]` */
 export const slice = (list: Expr, first: Operand = integer(1), last: Operand = integer(LAST_POSITION)): Expr =>
-  arrayCall("array_slice", [list, position(first), position(last)], list.type);
+  arrayCall("array_slice", [notVector(list, "a slice"), position(first), position(last)], list.type);
 
 export const printedElements = (list: Expr): Expr =>
   mapElements(list, (element) => {
@@ -58,6 +59,7 @@ export const printedElements = (list: Expr): Expr =>
 export function arrayText(list: Expr): Expr {
   // PostgreSQL separates boxes by semicolons.
   if (typeName(list.type) === "box[]") throw unsupported("text of an array of boxes", "use array_to_string");
+  if (isVector(list)) return arrayCall("array_to_string", [printedElements(list), text(" ")]);
   return arrayCall("array_text", [printedElements(list)]);
 }
 

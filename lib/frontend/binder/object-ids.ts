@@ -2,11 +2,15 @@
 import type { Expr } from "../../plan/expr.js";
 import { isInteger, type Type } from "../../plan/types.js";
 import type { Operand } from "./operand.js";
-import { BIGINT } from "./types.js";
+import { BIGINT, TEXT } from "./types.js";
 
 /** A bigint in the plan. Drivers are told `oid`, since some would otherwise ask the catalog about `bigint[]` forever. */
 export const OID: Type = Object.assign({}, BIGINT, { isOid: true });
 export const isOid = (type: Type): boolean => type.kind === "i64" && "isOid" in type;
+
+/** A function's name in the catalog, which tools also compare with its OID. */
+export const REGPROC: Type = Object.assign({}, TEXT, { nullable: true, isRoutine: true });
+export const isRoutine = (type: Type): boolean => "isRoutine" in type;
 
 const oids = new WeakMap<Operand, Expr>();
 

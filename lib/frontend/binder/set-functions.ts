@@ -19,6 +19,7 @@ import { generateSeries } from "./series.js";
 import { applyOverload, type Overload } from "./signatures.js";
 import { BIGINT, BOOLEAN, INTEGER } from "./types.js";
 import { asDecimal } from "./unbounded.js";
+import { ownPosition } from "./vectors.js";
 
 /**
  * A row for each element of a list, or for each number from 1 to a count. What is computed of that item must be NULL
@@ -45,7 +46,8 @@ function subscripts(list: Expr, dimension: Expr, reverse: Expr = constant(false,
     count: choose([
       { when: compare("=", reverse, reverse), result: choose([{ when: isFirst, result: cardinality(list) }]) },
     ]),
-    value: (number) => convert(choose([{ when: reverse, result: fromEnd(number) }], number), INTEGER),
+    value: (number) =>
+      ownPosition(list, convert(choose([{ when: reverse, result: fromEnd(number) }], number), INTEGER)),
   };
 }
 

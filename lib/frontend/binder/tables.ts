@@ -37,8 +37,10 @@ export interface CatalogTable {
   readonly sourceId?: string | undefined;
   readonly problem?: string | { readonly problem: string; readonly remedy?: string } | undefined;
   readonly remedy?: string | undefined;
-  /** Whether only its name is known. */
+  /** Whether only its name is known, and these two hints. */
   readonly undescribed?: boolean | undefined;
+  readonly hasPrimaryKey?: boolean | undefined;
+  readonly mayHaveEnum?: boolean | undefined;
   readonly writable?: boolean | undefined;
   /** Whether whoever finishes the residual has a table of the same name. */
   readonly hidesAnother?: boolean | undefined;
@@ -67,16 +69,27 @@ export function tablesNamed(name: string, tables: readonly CatalogTable[]): read
   return direct.length > 0 ? direct : matchName(name.replace(/^public\./, ""), tables, spellings);
 }
 
+/** The tables whose names end in this one. */
+export const tablesInSchemas = (name: string, tables: readonly CatalogTable[]): readonly CatalogTable[] =>
+  matchName(name, tables, (table) => table.name.slice(-1));
+
+/** Throws unless they are all one table. */
+export function checkUnambiguous(name: string, matches: readonly CatalogTable[]): void {
+  const full = [...new Set(matches.map((match) => quoted(fullName(match))))];
+  if (full.length > 1) throw mistake(`the table name ${quoted(name)} is ambiguous`, `name it as ${full.join(" or ")}`);
+}
+
 /** `others` are further names to suggest for a typo. */
 export function findTable(name: string, tables: readonly CatalogTable[], others: readonly string[] = []): CatalogTable {
   const matches = tablesNamed(name, tables);
   const [table] = matches;
   if (table === undefined) {
+    const longer = tablesInSchemas(name, tables).map(bareName);
+    if (longer.length > 0) throw unknownName("table", name, longer, "write it with its schema");
     const remedy = tables.length === 0 ? "there are no tables: give some, as with --data or --server" : undefined;
     throw unknownName("table", name, [...tables.map(bareName), ...others], remedy);
   }
-  const full = [...new Set(matches.map((match) => quoted(fullName(match))))];
-  if (full.length > 1) throw mistake(`the table name ${quoted(name)} is ambiguous`, `name it as ${full.join(" or ")}`);
+  checkUnambiguous(name, matches);
   return table;
 }
 
@@ -172,5 +185,5 @@ export function readTable(name: string, tables: readonly CatalogTable[], others:
       schema.map((column) => ({ name: column.name, expr: storedValue(column) })),
     ),
   );
-  return { ...rows, primaryKey: table.columns.flatMap(({ inPrimaryKey }, i) => (inPrimaryKey ? i : [])) };
+  return { ...rows, primaryKey: table.columns.flatMap(({ keyPosition }, i) => (keyPosition ? i : [])) };
 }

@@ -3,7 +3,7 @@ import type { A_ArrayExpr, A_Indirection, Node, RowExpr, TypeName } from "libpg-
 import type { Column, Expr } from "../../plan/expr.js";
 import type { Output } from "../../plan/rel.js";
 import { reduction } from "../binder/aggregates.js";
-import { slice, subscript } from "../binder/arrays.js";
+import { position, slice, subscript } from "../binder/arrays.js";
 import { untyped } from "../binder/constants.js";
 import { Grouping } from "../binder/grouping.js";
 import { jsonSubscripts } from "../binder/json.js";
@@ -28,6 +28,7 @@ import { fieldNamed, fieldsOf, rowOf } from "../binder/rows.js";
 import { checkWidth, scalarSubquery } from "../binder/subqueries.js";
 import { isString } from "../binder/text-traits.js";
 import { typeName } from "../binder/types.js";
+import { fromOne } from "../binder/vectors.js";
 import { as, namesIn } from "./ast.js";
 import { castAs } from "./casts.js";
 import { bind, bindValue } from "./expressions.js";
@@ -101,7 +102,7 @@ export function bindIndirection({ arg, indirection = [] }: A_Indirection, scope:
         throw unsupported(`a subscript of ${typeName(value.type)}`, "take an element of an array");
       return isSlice
         ? slice(value, lidx && bind(lidx, scope), uidx && bind(uidx, scope))
-        : subscript(value, bind(uidx, scope));
+        : subscript(value, fromOne(value, position(bind(uidx, scope))));
     },
     bindValue(arg, scope),
   );

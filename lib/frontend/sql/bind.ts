@@ -8,16 +8,17 @@ import { catalogOf, type Tables, withoutExactTypes } from "../binder/tables.js";
 import { UserFunctions } from "../binder/user-functions.js";
 import type { Scalar } from "../binder/values.js";
 import { withinStack } from "../binder/write.js";
+import type { Viewpoint } from "./catalog/listing.js";
 import { Catalog } from "./catalog/reads.js";
 import { inQuery } from "./error.js";
 import { rowNamesIn } from "./from.js";
 import { declaredType, Parameters } from "./parameters.js";
 import { parseStatement } from "./parse.js";
 import { NO_NAMES, type Scope } from "./scope.js";
-import { SessionFunctions, type SqlSession } from "./session.js";
+import { SessionFunctions } from "./session.js";
 import { bindStatement, innerStatement } from "./statement.js";
 
-export interface BindOptions {
+export interface BindOptions extends Viewpoint {
   readonly tables?: Tables | undefined;
   readonly declared?: readonly Extension[] | undefined;
   /** Unset, each parameter is NULL. */
@@ -25,7 +26,6 @@ export interface BindOptions {
   readonly parameterTypes?: readonly (string | undefined)[] | undefined;
   /** Instead of `parameterTypes`, by PostgreSQL's internal names. */
   readonly parameterTypeNames?: readonly (string | undefined)[] | undefined;
-  readonly session?: SqlSession | undefined;
   /** Whether to bind the statement within an EXPLAIN, a COPY or a DECLARE. */
   readonly unwraps?: boolean | undefined;
   /** The wire profile that the plan will be written for. */
@@ -51,7 +51,7 @@ export function bindSql(source: string, options: BindOptions): BoundSql {
   const session = new SessionFunctions(options.session, written);
   const isForEngine = to !== undefined && !to.startsWith("substrait-");
   const visible = isForEngine ? catalogOf(tables).map(withoutExactTypes) : catalogOf(tables);
-  const catalog = new Catalog(visible, options.session);
+  const catalog = new Catalog(visible, options);
   const scope = {
     tables: visible,
     catalog,
@@ -72,7 +72,7 @@ export function bindSql(source: string, options: BindOptions): BoundSql {
         return [inZone(options.session?.zone ?? UTC, () => bindStatement(statement, whole)), parameters];
       };
       const first = bindOnce();
-      const [output, parameters] = catalog.chooseRows(first[0].rel) ? bindOnce() : first;
+      const [output, parameters] = catalog.chooseRows(first[0]) ? bindOnce() : first;
       session.isUsed ||= catalog.isUsed;
       onQuery?.(output.rel);
       return { output, parameterTypes: parameters.finish(), session };

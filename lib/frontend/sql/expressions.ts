@@ -16,6 +16,7 @@ import { arrayOfRows, bindArray, bindArrayCast, bindFields, bindIndirection, bin
 import { allAs, as, builtInName, namesIn, type Tag, tagOf } from "./ast.js";
 import { bindCall, bindGroupingMask } from "./bind-call.js";
 import { castAs } from "./casts.js";
+import { withRoutineOid } from "./catalog/object-names.js";
 import { at, placed } from "./error.js";
 import { fingerprint } from "./fingerprint.js";
 import { bindOperator } from "./operators.js";
@@ -90,7 +91,7 @@ function bindNode(node: Node, scope: Scope): Operand {
   const all = (nodes: readonly Node[] = []): Operand[] => nodes.map((inner) => bind(inner, scope));
   if ("A_Const" in node) return withLocation(bindConstant(node.A_Const), node);
   if ("ParamRef" in node) return withLocation(scope.parameters.operand(node.ParamRef.number ?? 0), node);
-  if ("ColumnRef" in node) return columnValue(findColumn(scope, namesIn(node.ColumnRef.fields)));
+  if ("ColumnRef" in node) return withRoutineOid(columnValue(findColumn(scope, namesIn(node.ColumnRef.fields))));
   if ("A_ArrayExpr" in node) return bindArray(node.A_ArrayExpr, scope);
   if ("A_Indirection" in node) return bindIndirection(node.A_Indirection, scope);
   if ("RowExpr" in node) return bindRowValue(node.RowExpr, scope);

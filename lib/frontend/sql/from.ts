@@ -11,7 +11,7 @@ import { join, type KeyPair, keysEqual, mergeKeys, ORIGIN, refresher, values } f
 import { rowOf } from "../binder/rows.js";
 import { readTable } from "../binder/tables.js";
 import { checkReadable, isReadable } from "../binder/unreadable.js";
-import { as, dottedName, namesIn, tagOf, visitNodes } from "./ast.js";
+import { as, namesIn, tagOf, visitNodes } from "./ast.js";
 import { at } from "./error.js";
 import { bindCondition } from "./expressions.js";
 import { queryIn } from "./parse.js";
@@ -91,12 +91,11 @@ function aliased(output: Output, scope: Scope, alias: Alias | undefined, ownName
 
 function bindTable(table: RangeVar, scope: Scope): Source {
   const { schemaname, relname = "", alias } = table;
-  const name = dottedName(table);
   const withQuery = schemaname === undefined ? scope.withQueries.get(relname) : undefined;
   if (withQuery) return aliased(withQuery(), scope, alias, relname);
   const ofCatalog = scope.catalog.read(table);
   if (ofCatalog) return aliased(ofCatalog, scope, alias, relname);
-  const rows = readTable(name, scope.tables, [...scope.withQueries.keys()]);
+  const rows = readTable(scope.catalog.servedName(table), scope.tables, [...scope.withQueries.keys()]);
   const source = aliased(rows, scope, alias, relname);
   const key = rows.primaryKey.map((i) => source.columns[i] as Column);
   return key.length > 0 ? { ...source, keyed: [{ key, columns: source.columns }] } : source;

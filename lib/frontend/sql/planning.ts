@@ -17,7 +17,7 @@ import type { SettingChange } from "./session.js";
 export interface SqlJob
   extends Pick<
     BindOptions,
-    "parameters" | "parameterTypes" | "parameterTypeNames" | "declared" | "session" | "unwraps"
+    "parameters" | "parameterTypes" | "parameterTypeNames" | "declared" | "session" | "searchesSchemas" | "unwraps"
   > {
   readonly sql: string;
   readonly tables: readonly CatalogTable[];
@@ -82,7 +82,15 @@ const SQL_PLANNING: PlanningTask<SqlJob, PlannedSql> = {
   reuse: {
     // The cache key has the tables that this caller sees. Queries with parameters are not cached, since values rarely
     // repeat.
-    circumstances: ({ tables, parameters, declared = [], parameterTypeNames = [], session, unwraps = false }) =>
+    circumstances: ({
+      tables,
+      parameters,
+      declared = [],
+      parameterTypeNames = [],
+      session,
+      searchesSchemas,
+      unwraps,
+    }) =>
       parameters
         ? undefined
         : {
@@ -91,7 +99,8 @@ const SQL_PLANNING: PlanningTask<SqlJob, PlannedSql> = {
               tables.map(({ sourceId, name, columns, problem }) => [sourceId, name, columns, problem]),
               parameterTypeNames.join(),
               session?.zone ?? UTC,
-              unwraps,
+              searchesSchemas ?? false,
+              unwraps ?? false,
             ],
           },
     bytesOf: ({ plan, columns, usesSession }) =>

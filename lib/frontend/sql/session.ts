@@ -8,7 +8,7 @@ import { listType } from "../binder/lists.js";
 import { mistake, unsupported } from "../binder/mistakes.js";
 import { constant, integer, type Operand, text } from "../binder/operand.js";
 import { applyOverload, type Overload } from "../binder/signatures.js";
-import { TEXT } from "../binder/types.js";
+import { BOOLEAN, TEXT } from "../binder/types.js";
 import { allAs, as } from "./ast.js";
 import { SERVER_VERSION } from "./server-version.js";
 
@@ -87,6 +87,10 @@ export class SessionFunctions {
         return [["", () => text(this.#read(name).user)]];
       case "pg_backend_pid":
         return [["", () => integer(this.#read(name).processId)]];
+      case "pg_is_in_recovery":
+        return [["", () => constant(false, BOOLEAN)]];
+      case "pg_client_encoding":
+        return [["", () => this.#setting(text("client_encoding"), false)]];
       case "current_setting":
         return [
           ["text", (setting) => this.#setting(setting, false)],

@@ -51,7 +51,12 @@ export interface Bound extends Inspection, Pick<Described, "explain"> {
 }
 
 /** SQL with its values and its session. The tables and extensions are the service's. */
-export type SqlStatement = Omit<SqlJob, "tables" | "declared">;
+export type SqlStatement = Omit<SqlJob, "tables" | "declared" | "searchesSchemas">;
+
+export interface PlannedStatement extends PlannedSql {
+  /** Set if it lists tables while these executors, whose tables are not known, do not answer. */
+  readonly unlisted?: readonly string[] | undefined;
+}
 
 const SQL_LIMITS: PlanLimits = { ...DEFAULT_PLAN_LIMITS, maxPlanBytes: MAX_QUERY_BYTES };
 
@@ -83,7 +88,7 @@ export class Statements {
   }
 
   /** Without `parameters`, each is NULL. */
-  planSql(statement: SqlStatement): Promise<PlannedSql> {
+  planSql(statement: SqlStatement): Promise<PlannedStatement> {
     return this.#service.inSlot(() => this.#bindSql(statement, true), this.#options);
   }
 
@@ -194,7 +199,7 @@ export class Statements {
     return { sample: { plan, version: "" }, parameterFields };
   }
 
-  async #bindSql(statement: SqlStatement, isOnlyRun: boolean): Promise<PlannedSql> {
+  async #bindSql(statement: SqlStatement, isOnlyRun: boolean): Promise<PlannedStatement> {
     const { sql, parameters } = statement;
     this.#options.notes?.noteSql(sql);
     // The parser is WebAssembly, which a server that is sent no SQL need not load.
@@ -206,9 +211,15 @@ export class Statements {
     let catalog: Pick<Capabilities, "tables" | "absent" | "extensions"> = { tables: [], absent: [], extensions: [] };
     const needs = await runPlanning(NEEDS, sql, options);
     return withNamedTables(needs, isOnlyRun ? parameters : [], async (select) => {
-      const bind = async (): Promise<ReturnType<typeof planning.run>> => {
-        const declared = await declaredIn(catalog.extensions);
-        return runPlanning(planning, { ...statement, tables: bindable(catalog.tables, select), declared }, options);
+      const bind = async (): Promise<PlannedStatement> => {
+        const { tables, absent, extensions } = catalog;
+        const declared = await declaredIn(extensions);
+        // A table that is not known may have the better claim to a bare name.
+        const knowsAll = (select === undefined || select.listsOthers === true) && absent.length === 0;
+        const searchesSchemas = knowsAll && statement.session !== undefined;
+        const job = { ...statement, tables: bindable(tables, select), declared, searchesSchemas };
+        const planned = await runPlanning(planning, job, options);
+        return needs.readsCatalog && absent.length > 0 ? { ...planned, unlisted: absent } : planned;
       };
       if (select?.tables.length === 0 && !select.listsOthers) {
         try {

@@ -4,27 +4,11 @@ import type { Declaration } from "./relation.js";
 const empty = (oid: number, columns: string): Declaration => ({ oid, columns });
 
 export const ABSENT_OBJECTS: Readonly<Record<string, Declaration>> = {
-  pg_am: empty(2601, "oid:oid amname amhandler amtype"),
   pg_attrdef: empty(2604, "oid:oid adrelid:oid adnum:int2 adbin"),
   pg_auth_members: empty(1261, "roleid:oid member:oid grantor:oid admin_option:bool"),
-  pg_constraint: empty(
-    2606,
-    `oid:oid conname connamespace:oid contype condeferrable:bool condeferred:bool convalidated:bool conrelid:oid
-      contypid:oid conindid:oid conparentid:oid confrelid:oid confupdtype confdeltype confmatchtype conislocal:bool
-      coninhcount:int4 connoinherit:bool conkey:int2[] confkey:int2[] conbin`,
-  ),
   pg_depend: empty(2608, "classid:oid objid:oid objsubid:int4 refclassid:oid refobjid:oid refobjsubid:int4 deptype"),
   pg_description: empty(2609, "objoid:oid classoid:oid objsubid:int4 description"),
-  pg_enum: empty(3501, "oid:oid enumtypid:oid enumsortorder:float4 enumlabel"),
   pg_extension: empty(3079, "oid:oid extname extowner:oid extnamespace:oid extrelocatable:bool extversion"),
-  pg_index: empty(
-    2610,
-    `indexrelid:oid indrelid:oid indnatts:int2 indnkeyatts:int2 indisunique:bool indnullsnotdistinct:bool
-      indisprimary:bool indisexclusion:bool indimmediate:bool indisclustered:bool indisvalid:bool indcheckxmin:bool
-      indisready:bool indislive:bool indisreplident:bool indkey:int2[] indcollation:oid[] indclass:oid[]
-      indoption:int2[] indexprs indpred`,
-  ),
-  pg_indexes: { columns: "schemaname tablename indexname tablespace indexdef" },
   pg_inherits: empty(2611, "inhrelid:oid inhparent:oid inhseqno:int4 inhdetachpending:bool"),
   pg_matviews: {
     columns: "schemaname matviewname matviewowner tablespace hasindexes:bool ispopulated:bool definition",
@@ -34,12 +18,6 @@ export const ABSENT_OBJECTS: Readonly<Record<string, Declaration>> = {
     "oid:oid opcmethod:oid opcname opcnamespace:oid opcowner:oid opcfamily:oid opcintype:oid opcdefault:bool",
   ),
   pg_policy: empty(3256, "oid:oid polname polrelid:oid polcmd polpermissive:bool polroles:oid[] polqual polwithcheck"),
-  pg_proc: empty(
-    1255,
-    `oid:oid proname pronamespace:oid proowner:oid prolang:oid prokind prosecdef:bool proisstrict:bool proretset:bool
-      provolatile pronargs:int2 prorettype:oid proargtypes:oid[] proallargtypes:oid[] proargmodes:text[]
-      proargnames:text[] prosrc proacl:text[]`,
-  ),
   pg_publication: empty(6104, "oid:oid pubname pubowner:oid puballtables:bool"),
   pg_publication_namespace: empty(6237, "oid:oid pnpubid:oid pnnspid:oid"),
   pg_publication_rel: empty(6106, "oid:oid prpubid:oid prrelid:oid prqual prattrs:int2[]"),

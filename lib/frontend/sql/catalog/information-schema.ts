@@ -1,8 +1,9 @@
 // The views of `information_schema`, with the columns of PostgreSQL 15.
 import type { PgType } from "../../binder/pg-types.js";
-import { type Listed, OWNER, PG_CATALOG } from "./listing.js";
+import { keyRows } from "./keys.js";
+import { type Key, type Listed, type Listing, OWNER, PG_CATALOG, PUBLIC } from "./listing.js";
 import { type Declaration, type Row, STANDS_FOR } from "./relation.js";
-import { declaredAs, MODIFIER_OFFSET, PRECISION_UNIT, sqlNameOf } from "./types.js";
+import { declaredAs, isBuiltIn, MODIFIER_OFFSET, PRECISION_UNIT, sqlNameOf } from "./types.js";
 
 const BITS: Readonly<Record<string, number>> = { int2: 16, int4: 32, int8: 64, float4: 24, float8: 53 };
 const MAX_TEXT_BYTES = 2 ** 30;
@@ -33,18 +34,33 @@ const placeOf = ({ schema, name }: Listed, database: string): Row => ({
 
 const yesOrNo = (value: boolean | undefined): string => (value ? "YES" : "NO");
 
-function columnRows(relation: Listed, database: string): Row[] {
+const withoutIndexes = ({ relations }: Listing): Listed[] => relations.filter(({ kind }) => kind !== "i");
+
+const constraintOf = ({ name, of }: Key, { database }: Listing): Row => ({
+  constraint_catalog: database,
+  constraint_schema: of.schema.name,
+  constraint_name: name,
+  ...placeOf(of, database),
+});
+
+const keyColumnRows = keyRows(constraintOf, (columns) =>
+  columns.map(({ name }, i) => ({ column_name: name, ordinal_position: i + 1 })),
+);
+
+function columnRows(relation: Listed, listing: Listing): Row[] {
+  const { database } = listing;
   const place = placeOf(relation, database);
   const rows = relation.columns()?.map(({ name, type: own }, i) => {
-    const { type, modifier } = declaredAs(own);
+    const { type, modifier } = declaredAs(own, listing);
     return {
       ...place,
       column_name: name,
       ordinal_position: i + 1,
       is_nullable: yesOrNo(own.nullable),
-      data_type: type.element ? "ARRAY" : sqlNameOf(type),
-      ...limitsOf(type, modifier),
+      data_type: type.element ? "ARRAY" : isBuiltIn(type) ? sqlNameOf(type) : "USER-DEFINED",
+      ...(isBuiltIn(type) && limitsOf(type, modifier)),
       udt_catalog: database,
+      udt_schema: (isBuiltIn(type) ? PG_CATALOG : PUBLIC).name,
       udt_name: type.name,
       dtd_identifier: String(i + 1),
       is_updatable: yesOrNo(relation.table?.writable),
@@ -68,8 +84,11 @@ export const INFORMATION_SCHEMA: Readonly<Record<string, Declaration>> = {
     columns: `${TABLE} table_type self_referencing_column_name reference_generation user_defined_type_catalog
       user_defined_type_schema user_defined_type_name is_insertable_into is_typed commit_action`,
     usual: { is_typed: "NO" },
-    rows: ({ relations, database }) =>
-      relations.map((one) => ({ ...placeOf(one, database), table_type: one.kind === "v" ? "VIEW" : "BASE TABLE" })),
+    rows: (listing) =>
+      withoutIndexes(listing).map((one) => ({
+        ...placeOf(one, listing.database),
+        table_type: one.kind === "v" ? "VIEW" : "BASE TABLE",
+      })),
   },
   columns: {
     columns: `${TABLE} column_name ordinal_position:int4 column_default is_nullable data_type
@@ -81,13 +100,12 @@ export const INFORMATION_SCHEMA: Readonly<Record<string, Declaration>> = {
       identity_increment identity_maximum identity_minimum identity_cycle is_generated generation_expression
       is_updatable`,
     usual: {
-      udt_schema: PG_CATALOG.name,
       is_self_referencing: "NO",
       is_identity: "NO",
       identity_cycle: "NO",
       is_generated: "NEVER",
     },
-    rows: ({ relations, database }) => relations.flatMap((one) => columnRows(one, database)),
+    rows: (listing) => withoutIndexes(listing).flatMap((one) => columnRows(one, listing)),
   },
   views: {
     columns: `${TABLE} view_definition check_option is_updatable is_insertable_into`,
@@ -97,11 +115,18 @@ export const INFORMATION_SCHEMA: Readonly<Record<string, Declaration>> = {
   },
   table_constraints: {
     columns: `${CONSTRAINT} ${TABLE} constraint_type is_deferrable initially_deferred enforced nulls_distinct`,
+    usual: { constraint_type: "PRIMARY KEY", is_deferrable: "NO", initially_deferred: "NO", enforced: "YES" },
+    rows: (listing) => listing.keys.map((key) => constraintOf(key, listing)),
   },
   key_column_usage: {
     columns: `${CONSTRAINT} ${TABLE} column_name ordinal_position:int4 position_in_unique_constraint:int4`,
+    rows: keyColumnRows,
   },
-  constraint_column_usage: { columns: `${TABLE} column_name ${CONSTRAINT}` },
+  constraint_column_usage: { columns: `${TABLE} column_name ${CONSTRAINT}`, rows: keyColumnRows },
+  routines: {
+    columns:
+      "specific_catalog specific_schema specific_name routine_catalog routine_schema routine_name routine_type data_type",
+  },
   referential_constraints: {
     columns: `${CONSTRAINT} unique_constraint_catalog unique_constraint_schema unique_constraint_name match_option
       update_rule delete_rule`,

@@ -1,8 +1,12 @@
 // A caller's tables as PostgreSQL's schemas and relations, each with an OID.
 import { createHash } from "node:crypto";
+import { nameIndex } from "../../../plan/names.js";
+import { keyColumns } from "../../../plan/table.js";
 import type { Field } from "../../../plan/types.js";
 import { type CatalogTable, columnType } from "../../binder/tables.js";
 import type { SqlSession } from "../session.js";
+import { type ListedEnum, listEnums } from "./enums.js";
+import type { KeyColumn } from "./keys.js";
 import { fieldsOf, type SystemRelation } from "./relation.js";
 
 export interface Schema {
@@ -16,19 +20,33 @@ export interface Listed {
   readonly name: string;
   /** Whether its bare name finds it. */
   readonly isVisible: boolean;
-  readonly kind: "r" | "v";
-  /** Unset for the catalog's own. */
+  /** A table, a view or an index. */
+  readonly kind: "r" | "v" | "i";
+  /** The one that it is or indexes. Unset for the catalog's own. */
   readonly table?: CatalogTable;
   /** Those that a query can select. Undefined if the table is undescribed or cannot be read. */
   columns(): readonly Field[] | undefined;
 }
 
+/** A table's primary key. Sources do not tell its name, so it has the one that PostgreSQL would give it. */
+export interface Key {
+  readonly name: string;
+  readonly of: Listed;
+  readonly constraintOid: number;
+  readonly indexOid: number;
+  /** Undefined if the table is undescribed. Empty if a query cannot select all of them. */
+  columns(): readonly KeyColumn[] | undefined;
+}
+
+export interface Viewpoint {
+  readonly session?: SqlSession | undefined;
+  /** Whether a bare name also finds a table in a schema. Every table that there is must then be given. */
+  readonly searchesSchemas?: boolean | undefined;
+}
+
+export const PUBLIC: Schema = { oid: 2200, name: "public" };
 export const PG_CATALOG: Schema = { oid: 11, name: "pg_catalog" };
-const FIXED_SCHEMAS: readonly Schema[] = [
-  PG_CATALOG,
-  { oid: 2200, name: "public" },
-  { oid: 13_000, name: "information_schema" },
-];
+const FIXED_SCHEMAS: readonly Schema[] = [PG_CATALOG, PUBLIC, { oid: 13_000, name: "information_schema" }];
 
 /** Nobody logs in as this role. It owns every object, since no caller does. */
 export const OWNER = { oid: 10, name: "ferry" } as const;
@@ -77,9 +95,17 @@ export class Listing {
   readonly session: SqlSession | undefined;
   readonly schemas: readonly Schema[];
   readonly relations: readonly Listed[];
+  readonly keys: readonly Key[];
+  readonly #tables: readonly CatalogTable[];
+  #enums: readonly ListedEnum[] | undefined;
   readonly #oids = new Set<number>();
 
-  constructor(tables: readonly CatalogTable[], own: readonly SystemRelation[], session: SqlSession | undefined) {
+  constructor(
+    tables: readonly CatalogTable[],
+    own: readonly SystemRelation[],
+    { session, searchesSchemas }: Viewpoint,
+  ) {
+    this.#tables = tables;
     this.session = session;
     this.database = session?.database ?? "ferry";
     const schemas = new Map(FIXED_SCHEMAS.map((schema) => [schema.name, schema]));
@@ -99,17 +125,31 @@ export class Listing {
         columns: () => fieldsOf(relation),
       };
     });
-    const served = placed(tables).map(
+    const places = placed(tables);
+    const named = nameIndex([...system.filter(({ isVisible }) => isVisible), ...places], ({ name }) => [name]);
+    const served = places.map(
       (place): Listed => ({
         ...place,
+        isVisible: place.isVisible || (searchesSchemas === true && named(place.name).length === 1),
         oid: this.#oidFor(keyOf(place)),
         schema: schemaNamed(place.schema),
         kind: "r",
         columns: () => columnsOf(place.table),
       }),
     );
-    this.relations = [...system, ...served];
+    this.keys = served.filter(hasKey).map((of) => {
+      const oidAs = (kind: string): number => this.#oidFor(kind + keyOf({ schema: of.schema.name, name: of.name }));
+      const oids = { constraintOid: oidAs("constraint"), indexOid: oidAs("index") };
+      return { name: `${of.name}_pkey`, of, ...oids, columns: () => keyColumnsOf(of) };
+    });
+    this.relations = [...system, ...served, ...this.keys.map(indexOf)];
     this.schemas = [...schemas.values()];
+  }
+
+  /** Throws to have the tables described that may have one. */
+  get enums(): readonly ListedEnum[] {
+    this.#enums ??= listEnums(this.#tables, (name) => this.#oidFor(`type ${name}`));
+    return this.#enums;
   }
 
   /** Made from the name, so that it is the same in the next statement, at any replica, whatever else is served. */
@@ -127,3 +167,24 @@ function columnsOf({ columns, problem, undescribed }: CatalogTable): Field[] | u
     .map((column) => ({ name: column.name, type: columnType(column) }))
     .filter(({ type }) => type.kind !== "unknown");
 }
+
+const hasKey = ({ table }: Listed): boolean =>
+  table?.undescribed ? table.hasPrimaryKey === true : keyColumns(table?.columns ?? []).length > 0;
+
+function keyColumnsOf({ table, columns }: Listed): KeyColumn[] | undefined {
+  const names = columns()?.map(({ name }) => name);
+  if (table === undefined || names === undefined) return undefined;
+  const key = keyColumns(table.columns).map(({ name }) => ({ name, number: names.indexOf(name) + 1 }));
+  return key.every(({ number }) => number > 0) ? key : [];
+}
+
+const indexOf = ({ name, of, indexOid, columns }: Key): Listed => ({
+  ...of,
+  oid: indexOid,
+  name,
+  kind: "i",
+  columns() {
+    const all = of.columns() ?? [];
+    return columns()?.flatMap(({ number }) => all[number - 1] ?? []);
+  },
+});

@@ -17,6 +17,7 @@ export const isAmong = (oid: Expr, objects: readonly { readonly oid: number }[])
 export function lookUp(oid: Expr, entries: readonly (readonly [oid: number, value: string])[]): Expr {
   const type = withNullable(TEXT, true);
   if (oid.kind === "literal") return constant(entries.find(([own]) => BigInt(own) === oid.value)?.[1] ?? null, type);
+  if (entries.length === 0) return constant(null, type);
   const branches = entries.map(([own, value]) => ({ when: integer(own, BIGINT), result: text(value) }));
   const otherwise = constant(null, type);
   return { kind: "case", subject: convert(oid, BIGINT), branches, otherwise, type, path: PLAN_ROOT };

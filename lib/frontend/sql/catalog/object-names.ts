@@ -1,6 +1,7 @@
 // Casts to the types that the catalog is written in: `oid`, `name`, and `regclass` with its relatives.
 import { parseSync } from "libpg-query";
 import { quoted } from "../../../base/error.js";
+import { PLAN_ROOT } from "../../../base/plan-path.js";
 import type { Expr } from "../../../plan/expr.js";
 import { isInteger, withNullable } from "../../../plan/types.js";
 import { cast, toText } from "../../binder/casts.js";
@@ -8,9 +9,8 @@ import { isOutside, slice } from "../../binder/formulas.js";
 import { failWhen } from "../../binder/guards.js";
 import { oneOf } from "../../binder/logic.js";
 import { mistake, unsupported } from "../../binder/mistakes.js";
-import { isOid, OID, objectName, oidBehind } from "../../binder/object-ids.js";
-import { constant, type Operand, retyped, typed } from "../../binder/operand.js";
-import { PG_TYPES } from "../../binder/pg-types.js";
+import { isOid, isRoutine, OID, objectName, oidBehind } from "../../binder/object-ids.js";
+import { constant, integer, type Operand, retyped, text, typed } from "../../binder/operand.js";
 import { quotedName } from "../../binder/quoting.js";
 import { isString } from "../../binder/text-traits.js";
 import { TEXT, typeName } from "../../binder/types.js";
@@ -18,7 +18,7 @@ import { as, builtInName } from "../ast.js";
 import { lookUp } from "./look-up.js";
 import { rolesOf } from "./pg-catalog.js";
 import type { Catalog } from "./reads.js";
-import { sqlNameOf } from "./types.js";
+import { ROUTINES, sqlNameOf, typesIn } from "./types.js";
 
 export interface ObjectKind {
   readonly what: string;
@@ -40,7 +40,7 @@ function internalTypeName(text: string): string {
   try {
     const [target] = as("SelectStmt", parseSync(`SELECT CAST(NULL AS ${text})`).stmts?.[0]?.stmt)?.targetList ?? [];
     const { names, arrayBounds } = as("TypeCast", as("ResTarget", target)?.val)?.typeName ?? {};
-    return (arrayBounds ? "_" : "") + builtInName(names);
+    return (arrayBounds ? "_" : "") + builtInName(names).replace(/^public\./, "");
   } catch {
     throw mistake(`${quoted(text)} is not a type's name`, "write it as in a cast");
   }
@@ -66,10 +66,10 @@ export const OBJECT_KINDS = {
   },
   regtype: {
     what: "type",
-    names: () => PG_TYPES.map((type) => [type.oid, sqlNameOf(type)]),
-    find(text) {
+    names: ({ listing }) => typesIn(listing).map((type) => [type.oid, sqlNameOf(type)]),
+    find(text, { listing }) {
       const wanted = internalTypeName(text);
-      return PG_TYPES.find(({ name }) => name === wanted);
+      return typesIn(listing).find(({ name }) => name === wanted);
     },
   },
   regnamespace: plainKind("schema", ({ listing }) => listing.schemas),
@@ -117,6 +117,21 @@ function routineName(operand: Operand): Expr {
   const value = typed(operand);
   if (value.kind !== "literal" || !isString(value.type)) throw unsupported("a computed regproc", "give a name");
   return typeof value.value === "string" ? constant(partsOf(value.value).at(-1) as string, value.type) : value;
+}
+
+/** A `regproc` of the catalog, which then has its OID too. Any other value is left as it is. */
+export function withRoutineOid(name: Expr): Expr {
+  if (!isRoutine(name.type)) return name;
+  const type = withNullable(OID, true);
+  const branches = ROUTINES.map(({ oid, name: own }) => ({ when: text(own), result: integer(oid, OID) }));
+  return objectName(name, {
+    kind: "case",
+    subject: name,
+    branches,
+    otherwise: constant(null, type),
+    type,
+    path: PLAN_ROOT,
+  });
 }
 
 type Cast = (operand: Operand, catalog: Catalog) => Expr;

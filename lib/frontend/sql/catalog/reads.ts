@@ -9,15 +9,15 @@ import { isInteger } from "../../../plan/types.js";
 import { tooLarge } from "../../binder/mistakes.js";
 import { constant, newColumn } from "../../binder/operand.js";
 import { ORIGIN } from "../../binder/relations.js";
-import { type CatalogTable, checkUsable, fullName, tablesNamed } from "../../binder/tables.js";
-import { nameParts } from "../ast.js";
+import { type CatalogTable, checkUnambiguous, checkUsable, fullName, tablesNamed } from "../../binder/tables.js";
+import { dottedName, nameParts } from "../ast.js";
 import { at } from "../error.js";
-import type { SqlSession } from "../session.js";
-import { type Listed, Listing } from "./listing.js";
+import { searchTables } from "./bare-names.js";
+import { type Key, type Listed, Listing, type Viewpoint } from "./listing.js";
 import { narrow, type Scan, type ScanColumn } from "./narrowing.js";
 import { type Cell, cellOf, fieldsOf, type Row, STANDS_FOR, type SystemRelation } from "./relation.js";
 import { SYSTEM_RELATIONS, systemRelation } from "./relations.js";
-import { lacksColumns } from "./undescribed.js";
+import { checkDescribed } from "./undescribed.js";
 
 const valuesOf = (output: readonly Column[], rows: readonly Expr[][]): Rel => ({
   kind: "values",
@@ -34,6 +34,7 @@ function written(relation: SystemRelation, columns: readonly Column[], rows: rea
   const cell = (row: Row, column: Column): Cell => cellOf(relation, row, column);
   const value = (row: Row, column: Column): Expr => {
     const own = cell(row, column);
+    if (typeof own === "object" && own) return constant(own.map(BigInt), column.type);
     return constant(typeof own === "number" && isInteger(column.type) ? BigInt(own) : own, column.type);
   };
   const varying = columns.filter(
@@ -64,7 +65,7 @@ function knownRows(rows: readonly Row[]): readonly Row[] {
 
 export class Catalog {
   readonly #tables: readonly CatalogTable[];
-  readonly #session: SqlSession | undefined;
+  readonly #viewpoint: Viewpoint;
   #listing: Listing | undefined;
   readonly #rows = new Map<SystemRelation, readonly Row[]>();
   readonly #scans = new Map<Scan, RangeVar>();
@@ -72,10 +73,13 @@ export class Catalog {
   /** By column id, the values that go into the plan. */
   readonly #cells = new Map<number, () => Cell[]>();
   #chosen: ReadonlyMap<RangeVar, readonly Row[]> | undefined;
+  /** The ids of the columns that hold a schema's name. */
+  readonly #schemaNames = new Set<number>();
+  #showsSchemas = false;
 
-  constructor(tables: readonly CatalogTable[], session: SqlSession | undefined) {
+  constructor(tables: readonly CatalogTable[], viewpoint: Viewpoint) {
     this.#tables = tables;
-    this.#session = session;
+    this.#viewpoint = viewpoint;
   }
 
   get isUsed(): boolean {
@@ -83,7 +87,7 @@ export class Catalog {
   }
 
   get listing(): Listing {
-    this.#listing ??= new Listing(this.#tables, SYSTEM_RELATIONS, this.#session);
+    this.#listing ??= new Listing(this.#tables, SYSTEM_RELATIONS, this.#viewpoint);
     return this.#listing;
   }
 
@@ -95,26 +99,69 @@ export class Catalog {
       : undefined;
   }
 
+  /** The dotted name under which a query reads a served table. */
+  servedName(node: RangeVar): string {
+    const name = dottedName(node);
+    if (!this.#viewpoint.searchesSchemas || tablesNamed(name, this.#tables).length > 0) return name;
+    const found = this.#served(nameParts(node));
+    checkUnambiguous(name, found);
+    checkDescribed(found);
+    return found[0] ? fullName(found[0]) : name;
+  }
+
+  #served(parts: readonly string[]): readonly CatalogTable[] {
+    const { searchesSchemas, session } = this.#viewpoint;
+    return searchesSchemas
+      ? searchTables(parts, this.#tables, session?.database)
+      : tablesNamed(parts.join("."), this.#tables);
+  }
+
+  /**
+   * For `pg_table_is_visible`, by which tools choose what to list. A list that gives each table's schema has them all.
+   * Any other would show two tables as one, so it has only those that their bare names find.
+   */
+  isShown({ isVisible, table }: Listed): boolean {
+    return isVisible || (this.#showsSchemas && table !== undefined);
+  }
+
   /** What a query would read under this name. */
   find(parts: readonly string[]): Listed | undefined {
     const { relations } = this.listing;
     const own = this.#relationNamed(parts);
     if (own) return relations.find(({ schema, name }) => schema.name === own.schema && name === own.name);
-    const [table, ...rivals] = tablesNamed(parts.join("."), this.#tables);
-    if (table === undefined || rivals.length > 0) return undefined;
+    const [table, ...rivals] = this.#served(parts);
+    if (table === undefined) {
+      const [last, schema] = parts.toReversed();
+      const isWithin = (index: Listed): boolean =>
+        schema === undefined ? index.isVisible : index.schema.name === schema;
+      return relations.find((one) => one.kind === "i" && one.name === last && isWithin(one));
+    }
+    if (rivals.length > 0) return undefined;
     const [bare] = table.name[0] === "public" ? table.name.slice(1) : [];
     const isAlias = ({ table: other }: Listed): boolean =>
       other?.sourceId === table.sourceId && other?.name.length === 1 && other.name[0] === bare;
     return relations.find((listed) => listed.table === table) ?? relations.find(isAlias);
   }
 
-  /** The relations that an OID may be that of. A plan that looks it up need hold no others. */
-  relationsFor(oid: Expr): readonly Listed[] {
-    const { relations } = this.listing;
-    if (oid.kind === "literal") return relations.filter((relation) => BigInt(relation.oid) === oid.value);
+  /** Whether `oid` may have a value. A plan that looks it up need hold no other objects. */
+  #mayBe(oid: Expr): (value: number) => boolean {
+    if (oid.kind === "literal") return (value) => BigInt(value) === oid.value;
     const cells = oid.kind === "column" ? this.#cells.get(oid.column.id) : undefined;
     const possible = cells && new Set(cells());
-    return possible ? relations.filter((relation) => possible.has(relation.oid)) : relations;
+    return (value) => possible?.has(value) ?? true;
+  }
+
+  relationsFor(oid: Expr): readonly Listed[] {
+    const mayBe = this.#mayBe(oid);
+    return this.listing.relations.filter((relation) => mayBe(relation.oid));
+  }
+
+  /** Throws to have their tables described. */
+  keysFor(oid: Expr, field: "constraintOid" | "indexOid"): readonly Key[] {
+    const mayBe = this.#mayBe(oid);
+    const keys = this.listing.keys.filter((key) => mayBe(key[field]));
+    checkDescribed(keys.flatMap(({ of }) => of.table ?? []));
+    return keys.filter((key) => key.columns()?.length);
   }
 
   /** Undefined unless `node` names a table of the catalog. */
@@ -131,23 +178,24 @@ export class Catalog {
     for (const column of columns) {
       const cell = (row: Row): Cell | undefined => (row[STANDS_FOR] ? row[column.name] : cellOf(relation, row, column));
       this.#columns.set(column.id, { scan, cell });
+      if (column.name === "nspname") this.#schemaNames.add(column.id);
     }
     return { rel: valuesOf(columns, []), columns };
   }
 
   /** Chooses the rows for the statement that was bound without any. False if it reads no table of the catalog. */
-  chooseRows(statement: Rel): boolean {
+  chooseRows({ rel, columns }: Output): boolean {
     if (this.#scans.size === 0) return false;
+    this.#showsSchemas = columns.some(({ id }) => this.#schemaNames.has(id));
     const needed = new Map<RangeVar | undefined, Set<Row>>();
-    narrow(statement, this.#columns, (scan, rows) => {
+    narrow(rel, this.#columns, (scan, rows) => {
       const node = this.#scans.get(scan);
       needed.set(node, new Set([...(needed.get(node) ?? []), ...rows]));
     });
     const chosen = [...this.#scans].map(
       ([{ rows }, node]) => [node, rows.filter((row) => needed.get(node)?.has(row) ?? true)] as const,
     );
-    const lacked = chosen.flatMap(([, rows]) => tablesBehind(rows)).filter(({ undescribed }) => undescribed);
-    if (lacked.length > 0) throw lacksColumns([...new Set(lacked.map(fullName))]);
+    checkDescribed(chosen.flatMap(([, rows]) => tablesBehind(rows)));
     this.#chosen = new Map(chosen.map(([node, rows]) => [node, at(node, () => knownRows(rows))]));
     return true;
   }

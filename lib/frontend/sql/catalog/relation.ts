@@ -2,13 +2,14 @@
 
 import { type Field, type Type, withNullable } from "../../../plan/types.js";
 import { listType } from "../../binder/lists.js";
-import { OID } from "../../binder/object-ids.js";
+import { OID, REGPROC } from "../../binder/object-ids.js";
 import { withVariant } from "../../binder/text-traits.js";
 import { sqlType } from "../../binder/type-names.js";
 import { TEXT } from "../../binder/types.js";
+import { vectorOf } from "../../binder/vectors.js";
 import type { Listed, Listing } from "./listing.js";
 
-export type Cell = string | number | boolean | null;
+export type Cell = string | number | boolean | readonly number[] | null;
 
 export const STANDS_FOR: unique symbol = Symbol("stands for");
 
@@ -36,6 +37,8 @@ export interface SystemRelation extends Declaration {
 }
 
 function typeNamed(name: string): Type {
+  if (name === "regproc") return REGPROC;
+  if (name.endsWith("vector")) return vectorOf(typeNamed(name.slice(0, -"vector".length)));
   if (name.endsWith("[]")) return listType(typeNamed(name.slice(0, -2)), true);
   const type = name === "char" ? withVariant(TEXT, { kind: '"char"' }) : name === "oid" ? OID : sqlType(name, []);
   return withNullable(type, true);

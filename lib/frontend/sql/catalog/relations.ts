@@ -1,6 +1,7 @@
 // The catalog's own tables, by name.
 import { ABSENT_OBJECTS } from "./absent-objects.js";
 import { INFORMATION_SCHEMA } from "./information-schema.js";
+import { KEY_TABLES } from "./keys.js";
 import { PG_CATALOG_TABLES } from "./pg-catalog.js";
 import type { Declaration, SystemRelation } from "./relation.js";
 
@@ -8,7 +9,7 @@ const within = (schema: string, declarations: Readonly<Record<string, Declaratio
   Object.entries(declarations).map(([name, declaration]) => ({ ...declaration, schema, name }));
 
 export const SYSTEM_RELATIONS: readonly SystemRelation[] = [
-  ...within("pg_catalog", { ...PG_CATALOG_TABLES, ...ABSENT_OBJECTS }),
+  ...within("pg_catalog", { ...PG_CATALOG_TABLES, ...KEY_TABLES, ...ABSENT_OBJECTS }),
   ...within("information_schema", INFORMATION_SCHEMA),
 ];
 

@@ -1,12 +1,15 @@
-// What the catalog says of types. A column has the type in which the PostgreSQL port sends it.
+// What the catalog says of types. A column has its enum, or else the type in which the PostgreSQL port sends it.
 import type { Expr } from "../../../plan/expr.js";
 import type { Type } from "../../../plan/types.js";
 import { toText } from "../../binder/casts.js";
 import { either, joined, minus, modulo, over } from "../../binder/formulas.js";
 import { choose, compare, connect, oneOf } from "../../binder/logic.js";
 import { integer, text } from "../../binder/operand.js";
-import { modifierOf, PG_TYPES, type PgType, pgTypeNamed, pgTypeOf } from "../../binder/pg-types.js";
+import { modifierOf, PG_TYPES, type PgType, pgTypeNamed, pgTypeOf, pgTypeWithOid } from "../../binder/pg-types.js";
+import { quotedName } from "../../binder/quoting.js";
+import { enumOf } from "../../binder/text-traits.js";
 import { isLoose } from "../../binder/types.js";
+import { type Listing, PUBLIC } from "./listing.js";
 import { isAmong, lookUp } from "./look-up.js";
 import type { Row } from "./relation.js";
 
@@ -28,9 +31,17 @@ const SQL_NAMES: Readonly<Record<string, readonly [string, string?]>> = {
   timestamptz: ["timestamp", " with time zone"],
 };
 
+/** Any other is an enum, or an array of one. */
+export const isBuiltIn = ({ oid }: PgType): boolean => pgTypeWithOid(oid) !== undefined;
+
+export const typesIn = ({ enums }: Listing): PgType[] => [
+  ...PG_TYPES,
+  ...enums.flatMap(({ type, array }) => [type, array]),
+];
+
 function namePartsOf(type: PgType): readonly [string, string] {
   const { name } = type.element ?? type;
-  const [head, tail = ""] = SQL_NAMES[name] ?? [name];
+  const [head, tail = ""] = isBuiltIn(type) ? (SQL_NAMES[name] ?? [name]) : [quotedName(name)];
   return [head, type.element ? `${tail}[]` : tail];
 }
 
@@ -51,11 +62,23 @@ const CATEGORIES = Object.entries({
 });
 
 /** How a type's functions for input and output start, where that is not with its bare name. */
-function routinePrefix({ name, element }: PgType): string {
-  if (element || name.endsWith("range")) return element ? "array_" : "range_";
+function routinePrefix(type: PgType): string {
+  const { name, element } = type;
+  if (element || !isBuiltIn(type)) return element ? "array_" : "enum_";
+  if (name.endsWith("range")) return "range_";
   if (name === "money") return "cash_";
   return /^(bool|bytea|char|name|int\d|text|oid|float\d|bpchar|varchar)$/.test(name) ? name : `${name}_`;
 }
+
+const ROUTINE_ENDINGS = Object.entries({ typinput: "in", typoutput: "out", typreceive: "recv", typsend: "send" });
+/** PostgreSQL gives no object a fixed OID from here up. */
+const FIRST_ROUTINE_OID = 10_000;
+
+export const ROUTINES: readonly { readonly oid: number; readonly name: string }[] = [
+  ...new Set([...PG_TYPES.map(routinePrefix), "enum_"]),
+]
+  .flatMap((prefix) => ROUTINE_ENDINGS.map(([, ending]) => prefix + ending))
+  .map((name, i) => ({ oid: FIRST_ROUTINE_OID + i, name }));
 
 export const DEFAULT_COLLATION = 100;
 
@@ -72,34 +95,45 @@ export function storageOf(type: PgType, prefix: "typ" | "att"): Row {
   };
 }
 
-export const typeRows = (): Row[] =>
-  PG_TYPES.map((type) => {
-    const typcategory = CATEGORIES.find(([, names]) => names.test(type.name))?.[0] ?? "U";
-    const routines = Object.entries({ typinput: "in", typoutput: "out", typreceive: "recv", typsend: "send" });
+function categoryOf(type: PgType): string {
+  if (!isBuiltIn(type)) return type.element ? "A" : "E";
+  return CATEGORIES.find(([, names]) => names.test(type.name))?.[0] ?? "U";
+}
+
+export function typeRows(listing: Listing): Row[] {
+  const types = typesIn(listing);
+  const arrays = new Map(types.map(({ element, oid }) => [element, oid]));
+  return types.map((type) => {
+    const typcategory = categoryOf(type);
     return {
       oid: type.oid,
       typname: type.name,
-      typtype: typcategory === "R" || typcategory === "P" ? typcategory.toLowerCase() : "b",
+      ...(!isBuiltIn(type) && { typnamespace: PUBLIC.oid }),
+      typtype: "RPE".includes(typcategory) ? typcategory.toLowerCase() : "b",
       typcategory,
       typelem: type.element?.oid ?? 0,
-      typarray: PG_TYPES.find(({ element }) => element === type)?.oid ?? 0,
+      typarray: arrays.get(type) ?? 0,
       ...storageOf(type, "typ"),
-      ...Object.fromEntries(routines.map(([column, ending]) => [column, routinePrefix(type) + ending])),
+      ...Object.fromEntries(ROUTINE_ENDINGS.map(([column, ending]) => [column, routinePrefix(type) + ending])),
     };
   });
+}
 
 /** A numeric whose digits Ferry picks has no modifier. */
-export const declaredAs = (type: Type): { type: PgType; modifier: number } => ({
-  type: pgTypeOf(type),
-  modifier: isLoose(type.kind === "list" ? type.element : type) ? -1 : modifierOf(type),
-});
+export function declaredAs(type: Type, listing: Listing): { type: PgType; modifier: number } {
+  const scalar = type.kind === "list" ? type.element : type;
+  const enumName = enumOf(scalar)?.name;
+  const listed = enumName ? listing.enums.find((one) => one.type.name === enumName) : undefined;
+  if (listed) return { type: scalar === type ? listed.type : listed.array, modifier: -1 };
+  return { type: pgTypeOf(type), modifier: isLoose(scalar) ? -1 : modifierOf(type) };
+}
 
 /** A length in a modifier includes the size of a value's length word. */
 export const MODIFIER_OFFSET = 4;
 export const PRECISION_UNIT = 2 ** 16;
 
 /** `format_type` */
-export function formatType(oid: Expr, modifier: Expr): Expr {
+export function formatType(oid: Expr, modifier: Expr, listing: Listing): Expr {
   const isOf = (names: RegExp): Expr =>
     isAmong(
       oid,
@@ -120,7 +154,7 @@ export function formatType(oid: Expr, modifier: Expr): Expr {
   const part = (i: 0 | 1): Expr =>
     lookUp(
       oid,
-      PG_TYPES.map((type) => [type.oid, namePartsOf(type)[i]]),
+      typesIn(listing).map((type) => [type.oid, namePartsOf(type)[i]]),
     );
   // `character` alone would mean a length of 1.
   const isUnpadded = connect("and", [isOf(/^bpchar$/), compare("<", modifier, integer(0))]);

@@ -1,5 +1,6 @@
 // The error by which binding asks for more descriptions. It holds their names as text, since it may cross a thread.
 import { FerryError } from "../../../base/error.js";
+import { type CatalogTable, fullName } from "../../binder/tables.js";
 
 const OPENING = "the catalog lacks the columns of ";
 
@@ -10,6 +11,11 @@ export const lacksColumns = (names: readonly string[]): FerryError =>
     problem: OPENING + JSON.stringify(names).slice(1, -1),
     remedy: "call again when their source answers",
   });
+
+export function checkDescribed(tables: readonly CatalogTable[]): void {
+  const lacked = new Set(tables.filter(({ undescribed }) => undescribed).map(fullName));
+  if (lacked.size > 0) throw lacksColumns([...lacked]);
+}
 
 export const lackedTables = (error: unknown): string[] =>
   error instanceof FerryError && error.problem.startsWith(OPENING)

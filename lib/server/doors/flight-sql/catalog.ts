@@ -7,6 +7,7 @@ import type {
 } from "../../../gen/arrow/flight/protocol/sql/flight_sql_pb.js";
 import type { Capabilities, Table } from "../../../gen/ferry/v1/capabilities_pb.js";
 import { withFieldNames } from "../../../plan/names.js";
+import { keyColumns } from "../../../plan/table.js";
 import { parseType } from "../../../plan/type-text.js";
 import { NAMES_ONLY, type TableSelection } from "../../../transport/selection.js";
 import { driverSchema } from "./result-schema.js";
@@ -71,14 +72,11 @@ export async function tableRows(capabilities: GetCapabilities, command: CommandG
   return tables.map((table) => [...placeOf(table), TABLE_TYPE, command.includeSchema && arrowSchemaOf(table)]);
 }
 
-/** Sources tell which columns a key has, but not in which order. They are numbered in the table's. */
 export async function primaryKeyRows(capabilities: GetCapabilities, command: CommandGetPrimaryKeys): Promise<Row[]> {
   const wanted = [command.catalog, command.dbSchema, command.table];
   const choose = (all: readonly Table[]): Table[] =>
     all.filter((table) => placeOf(table).every((part, i) => (wanted[i] ?? part) === part));
   return (await chosenTables(capabilities, choose, true)).flatMap((table) =>
-    table.columns
-      .filter(({ inPrimaryKey }) => inPrimaryKey)
-      .map(({ name }, i) => [...placeOf(table), name, i + 1, null]),
+    keyColumns(table.columns).map(({ name }, i) => [...placeOf(table), name, i + 1, null]),
   );
 }

@@ -2,8 +2,7 @@
 
 import type { PgType } from "../../../../frontend/binder/pg-types.js";
 import type { Command } from "../../../../frontend/sql/commands.js";
-import type { PlannedSql } from "../../../../frontend/sql/planning.js";
-import type { SqlStatement } from "../../../statements/statements.js";
+import type { PlannedStatement, SqlStatement } from "../../../statements/statements.js";
 import type { ResultColumn } from "../wire/replies.js";
 import type { Kind } from "./kept.js";
 import type { Result } from "./result.js";
@@ -32,7 +31,7 @@ export interface Portal {
   /** True for binary. */
   readonly formats: readonly boolean[];
   /** Kept only during the call that made it, against whose memory it counts. */
-  planned?: PlannedSql | undefined;
+  planned?: PlannedStatement | undefined;
   result?: Result;
   hasRun?: boolean;
 }

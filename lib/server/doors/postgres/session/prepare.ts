@@ -2,10 +2,9 @@
 
 import { modifierOf, pgTypeNamed, pgTypeOf } from "../../../../frontend/binder/pg-types.js";
 import { COMMANDS, type Command, INLINE_SCRIPT_LENGTH } from "../../../../frontend/sql/commands.js";
-import type { PlannedSql } from "../../../../frontend/sql/planning.js";
 import { runPlanning } from "../../../../workers/planning.js";
 import { EXPLANATION_COLUMN } from "../../../statements/explanation.js";
-import { type SqlStatement, sqlPlanningOptions } from "../../../statements/statements.js";
+import { type PlannedStatement, type SqlStatement, sqlPlanningOptions } from "../../../statements/statements.js";
 import { refusal, violation } from "../sqlstate.js";
 import { sqlNameOf } from "../values/parameters.js";
 import type { ResultColumn } from "../wire/replies.js";
@@ -43,14 +42,14 @@ function statementOf(
   };
 }
 
-async function plan({ calls }: Session, statement: SqlStatement): Promise<PlannedSql> {
+async function plan({ calls }: Session, statement: SqlStatement): Promise<PlannedStatement> {
   const { call, statements } = await calls.current();
   const planned = await call.answer(statements.planSql(statement));
   if (planned.columns.length <= MAX_COLUMNS) return planned;
   throw refusal("54011", `the result has more than ${MAX_COLUMNS} columns`, "select fewer");
 }
 
-export function plannedColumns({ columns, parameterTypes }: PlannedSql): ResultColumn[] {
+export function plannedColumns({ columns, parameterTypes }: PlannedStatement): ResultColumn[] {
   return columns.map(({ name, type }) => {
     const as = pgTypeOf(type);
     // The digits of a numeric may follow from those of a parameter's value.
@@ -62,7 +61,11 @@ export function plannedColumns({ columns, parameterTypes }: PlannedSql): ResultC
 const textColumns = (...names: string[]): ResultColumn[] =>
   names.map((name) => ({ name, type: pgTypeNamed("text"), modifier: -1 }));
 
-function columnsOf({ portals }: Session, command: Command | undefined, planned?: PlannedSql): Description["columns"] {
+function columnsOf(
+  { portals }: Session,
+  command: Command | undefined,
+  planned?: PlannedStatement,
+): Description["columns"] {
   switch (command?.kind) {
     case "query":
       return planned && plannedColumns(planned);
@@ -130,7 +133,7 @@ export async function bind(
 }
 
 /** The portal's plan, which is made again if the client paused after binding it. */
-export async function planOf(session: Session, portal: Portal): Promise<PlannedSql> {
+export async function planOf(session: Session, portal: Portal): Promise<PlannedStatement> {
   if (portal.planned) return portal.planned;
   const planned = await plan(session, portal.statement as SqlStatement);
   checkSameColumns(portal.columns, columnsOf(session, portal.command, planned));

@@ -2,11 +2,11 @@
 import { valueGetter } from "../../../../arrow/values.js";
 import { FerryError, quoted } from "../../../../base/error.js";
 import type { Command } from "../../../../frontend/sql/commands.js";
-import type { PlannedSql } from "../../../../frontend/sql/planning.js";
 import type { ExecuteRequest } from "../../../../gen/ferry/v1/executor_pb.js";
 import { IN_DOUBT, NotStarted } from "../../../../transport/service.js";
 import { explanationOf } from "../../../statements/explanation.js";
 import { requestFor } from "../../../statements/request.js";
+import type { PlannedStatement } from "../../../statements/statements.js";
 import { refusal, StateError } from "../sqlstate.js";
 import { copyOf } from "../values/copy.js";
 import { NO_OUTPUT, type RowFormat, valueRows } from "../values/rows.js";
@@ -29,10 +29,14 @@ type Of<Kind extends Command["kind"]> = Command & { readonly kind: Kind };
 
 const ALL = Number.POSITIVE_INFINITY;
 
-const requestOf = (planned: PlannedSql): ExecuteRequest => requestFor({ ...planned, version: "" });
+const requestOf = (planned: PlannedStatement): ExecuteRequest => requestFor({ ...planned, version: "" });
 
-async function start(session: Session, planned: PlannedSql): Promise<Result> {
+async function start(session: Session, planned: PlannedStatement): Promise<Result> {
   for (const change of planned.settingChanges) session.settings.change(change);
+  if (planned.unlisted) {
+    const problem = `the catalog lacks the tables of ${planned.unlisted.join(", ")}, from which there is no answer`;
+    session.warn(refusal("01000", problem, "ask again when they are back"));
+  }
   const work = await session.calls.current();
   session.calls.handOver();
   return new Result(batchesOf(work, requestOf(planned)), work.call);
@@ -117,7 +121,7 @@ async function finishChange(
 async function copy(session: Session, portal: Portal, { options }: Of<"copy">): Promise<string> {
   const { out, settings } = session;
   const planned = await planOf(session, portal);
-  const { begin, rows, end } = copyOf(options, plannedColumns(planned), settings.zone);
+  const { begin, rows, end, formulas } = copyOf(options, plannedColumns(planned), settings.zone);
   const result = await start(session, planned);
   // Waits for the first row, so that a query that fails at once leaves no header in the client's file.
   await send(session, result, NO_OUTPUT, 0);
@@ -125,6 +129,11 @@ async function copy(session: Session, portal: Portal, { options }: Of<"copy">): 
   const count = await send(session, result, rows, ALL);
   end(out);
   reply(out, "copyDone");
+  if (formulas?.count) {
+    const problem = `a spreadsheet would run ${formulas.count} of the cells as a formula`;
+    const remedy = "import the columns as text, or export with ferry sql, which puts an apostrophe before such cells";
+    session.warn(refusal("01000", problem, remedy));
+  }
   return `COPY ${count}`;
 }
 

@@ -2,6 +2,7 @@
 import { isValid } from "../../../../arrow/bitmap.js";
 import { textColumn } from "../../../../arrow/text-column.js";
 import { quoted } from "../../../../base/error.js";
+import { isFormula } from "../../../../base/formulas.js";
 import type { Zone } from "../../../../base/time-zone.js";
 import { isOn, type OptionValue } from "../../../../frontend/sql/commands.js";
 import { simpleType } from "../../../../plan/types.js";
@@ -18,6 +19,12 @@ export interface Copy {
   begin(out: Sink): void;
   readonly rows: RowFormat;
   end(out: Sink): void;
+  /** Of CSV, the cells so far that a spreadsheet would run. They are written as they are, since programs read COPY too. */
+  readonly formulas?: Tally | undefined;
+}
+
+interface Tally {
+  count: number;
 }
 
 const TEXT_OPTIONS = ["format", "encoding", "delimiter", "null", "header"];
@@ -41,6 +48,7 @@ interface Dialect {
   readonly nullText: string;
   readonly special: string;
   protect(text: string, isForced: boolean): string;
+  readonly formulas?: Tally;
 }
 
 const ESCAPES: Readonly<Record<string, string>> = { "\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t", "\v": "v" };
@@ -70,11 +78,24 @@ function csvDialect(options: Options, width: number): Dialect {
     isForced || text === nullText || text.search(needsQuotes) >= 0 || (width === 1 && text === "\\.")
       ? `${quote}${text.replace(needsEscape, (one) => escapeMark + one)}${quote}`
       : text;
-  return { delimiter, nullText, special: `\r\n\\${delimiter}${quote}`, protect };
+  return { delimiter, nullText, special: `\r\n\\${delimiter}${quote}`, protect, formulas: { count: 0 } };
 }
 
+/** By a cell's first byte. */
+const MAY_BE_FORMULA = Uint8Array.from({ length: 256 }, (_, byte) =>
+  Number(/[^a-z\d]/i.test(String.fromCharCode(byte))),
+);
+
+const countingFormulas =
+  (write: Writer, formulas: Tally): Writer =>
+  (out, row) => {
+    const start = out.at;
+    write(out, row);
+    if (MAY_BE_FORMULA[out.bytes[start] ?? 0] && isFormula(out.bytes.toString("utf8", start, out.at))) formulas.count++;
+  };
+
 function lineRows(
-  { delimiter, nullText, special, protect }: Dialect,
+  { delimiter, nullText, special, protect, formulas }: Dialect,
   forced: readonly boolean[],
   zone: Zone,
 ): RowFormat {
@@ -86,7 +107,8 @@ function lineRows(
   };
   return ({ columns }) => {
     const writers = columns.map(({ type, column }, i): Writer => {
-      const write = textWriter(type, column, zone);
+      const plain = textWriter(type, column, zone);
+      const write = formulas && column.layout === "bytes" ? countingFormulas(plain, formulas) : plain;
       const isForced = forced[i] ?? false;
       return (out, row) => {
         if (i > 0) out.ascii(delimiter);
@@ -162,5 +184,6 @@ export function copyOf(options: Options, columns: readonly ResultColumn[], zone:
     },
     rows: lineRows(dialect, forcedColumns(options, columns), zone),
     end() {},
+    formulas: dialect.formulas,
   };
 }
