@@ -168,5 +168,5 @@ test.runIf(isLong)("Spark pushes its filter", { timeout: 600_000 }, async () => 
   expect(await expectSame(command)).toMatch(/price:decimal\(10,2\).*\| south\|/s);
   const plans = calls.slice(before).map(({ request }) => Buffer.from(request.plan.encoding.value).toString("latin1"));
   expect(plans.at(-1)).toMatch(/sales/);
-  expect(plans.at(-1)).toMatch(/gt:dec/);
+  expect(plans.at(-1)).toMatch(/gt:any_any/);
 });
