@@ -47,7 +47,11 @@ async function startRates() {
 
 test("the query of docs/tracing.md joins Delta, PostgreSQL, MongoDB and DataFusion in one trace", async () => {
   const folder = tempFolder();
-  const products = ["toys", "books", "toys"].map((category, i) => ({ _id: i + 1, category, price: Decimal128.fromString("2.50") }));
+  const products = ["toys", "books", "toys"].map((category, i) => ({
+    _id: i + 1,
+    category,
+    price: Decimal128.fromString("2.50"),
+  }));
   await mongo.client.db("catalog").collection("products").insertMany(products);
   await writeSales(join(folder, "lake"));
   const ports = [
@@ -59,7 +63,9 @@ test("the query of docs/tracing.md joins Delta, PostgreSQL, MongoDB and DataFusi
   await new Reader(folder, ports).follow(samples);
 
   // A span whose parent is not in the trace is drawn as another root.
-  const spans = readFileSync(join(folder, "trace.txt"), "utf8").split("\n").filter((line) => line.includes("█"));
+  const spans = readFileSync(join(folder, "trace.txt"), "utf8")
+    .split("\n")
+    .filter((line) => line.includes("█"));
   const indent = "negotiator  ".length;
   expect(spans.filter((line) => line[indent] !== " ")).toHaveLength(1);
   expect(spans.filter((line) => /^executor +run /.test(line))).toHaveLength(4);

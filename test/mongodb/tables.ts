@@ -172,6 +172,18 @@ test("a value that does not fit is an error under any filter, with or without an
   }
 });
 
+test("a plan that was made before a field became mixed fails only where it meets such a value", async () => {
+  const { db, executor, typesOf } = await server.database({
+    t: [1, 2].map((n) => ({ _id: n, n, at: { tags: ["a"] } })),
+  });
+  const earlier = await sqlRunner(executor);
+  await db.collection("t").updateOne({ _id: 2 }, { $set: { n: "two", at: 2, more: true } });
+  expect(await typesOf("t")).toEqual({ _id: "i64?", n: "u!json?", at: "u!json?", more: "boolean?" });
+  expect((await earlier("SELECT n, at FROM t WHERE _id = 1")).rows).toEqual([[1n, [["a"]]]]);
+  for (const query of ["SELECT _id FROM t WHERE n = 1", "SELECT at FROM t"])
+    await expect(earlier(query)).rejects.toThrow('the document "2" has a value of type');
+});
+
 test("a declared type takes only the values that it holds exactly", async () => {
   const document = {
     half: 0.5,

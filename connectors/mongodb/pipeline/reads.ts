@@ -101,6 +101,13 @@ function checked(c: Compilation, stored: Code, [place, next, ...rest]: Stored["p
 
 export const readStored = (c: Compilation, { field, places }: Stored): Code => checked(c, field, places);
 
+/** For a field of mixed types, of whose values only the plan tells. */
+function layoutOf(type: Type): Layout {
+  if (type.kind === "list") return { element: layoutOf(type.element) };
+  if (type.kind !== "struct") return {};
+  return { fields: type.fields.map((field, i) => ({ name: type.names?.[i] ?? `f${i}`, layout: layoutOf(field) })) };
+}
+
 export interface Scan {
   readonly table: MongoTable;
   readonly stage: Stage;
@@ -117,7 +124,8 @@ export function compileRead(read: Rel & { kind: "read" }, needed: ReadonlySet<nu
   for (const [index, { id, type }] of read.schema.entries()) {
     const column = bound.get(id);
     if (column === undefined || !needed.has(id)) continue;
-    const { name, layout } = column;
+    const { name } = column;
+    const layout = column.behavesAs === "variant" ? layoutOf(type) : column.layout;
     const planPath = formatPath(columnPath(read, index));
     fields[`s${id}`] = fieldOf("$$ROOT", name);
     columns.set(id, {

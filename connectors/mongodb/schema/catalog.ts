@@ -25,7 +25,7 @@ interface Known {
   readonly expiresAt: number;
 }
 
-/** An update changes no count, so it shows only after this long, or once a call has met its value. */
+/** A view has no counts, and a secondary does not count the updates that it copies. */
 const MAX_AGE_MS = 60_000;
 /** Reading more documents than this for a schema may take only a twentieth of the time. */
 const FEW_DOCUMENTS = 1000;
@@ -151,15 +151,24 @@ export class MongoCatalog implements TableLookup<MongoTable> {
     return unreadable(name, explained.facts);
   }
 
+  /** Each shard has counts of its own. */
+  async #counts(name: string): Promise<Pick<MongoTable, "rows" | "writes">> {
+    const totals = { _id: null, rows: { $sum: "$count" }, writes: { $sum: "$latencyStats.writes.ops" } };
+    const counting = [{ $collStats: { count: {}, latencyStats: {} } }, { $group: totals }];
+    const [counts] = await this.server.db.collection(name).aggregate(counting).toArray();
+    return { rows: counts?.rows, writes: counts?.writes };
+  }
+
   async #table(info: CollectionInfo, signal: AbortSignal | undefined): Promise<MongoTable> {
     const { name, type } = info;
     const { closing } = this.options;
-    const rows = type === "collection" ? await this.server.db.collection(name).estimatedDocumentCount() : undefined;
+    const { rows, writes } = type === "collection" ? await this.#counts(name) : { rows: undefined, writes: undefined };
     const storedIn = type === "view" ? collectionsBehind(info, await this.#definitions()) : [name];
-    const facts = { rows, storedIn, definition: JSON.stringify(info) };
+    const facts = { rows, writes, storedIn, definition: JSON.stringify(info) };
     const { table, expiresAt = 0, trustedUntil = 0 } = this.#known.get(name) ?? {};
     const isSame = table?.definition === facts.definition && `${table.storedIn}` === `${storedIn}`;
-    if (isSame && Date.now() < (table.rows === rows ? expiresAt : trustedUntil)) return table;
+    if (isSame && Date.now() < (table.rows === rows && table.writes === writes ? expiresAt : trustedUntil))
+      return table;
     // A view may take any time to give its first documents, so reading them ends with the call that asked.
     if (type === "view") return this.#describe(info, facts, signal ?? closing);
     const key = `${facts.definition} ${this.#doubted.has(name)}`;
@@ -171,7 +180,7 @@ export class MongoCatalog implements TableLookup<MongoTable> {
 
   async #describe(
     info: CollectionInfo,
-    facts: Pick<MongoTable, "rows" | "storedIn" | "definition">,
+    facts: Pick<MongoTable, "rows" | "writes" | "storedIn" | "definition">,
     signal: AbortSignal,
   ): Promise<MongoTable> {
     const { declarations, sampleSize } = this.options;

@@ -4,6 +4,7 @@ import {
   holdsOpaque,
   MAX_DECIMAL_PRECISION,
   NARROW,
+  opaqueName,
   opaqueType,
   type SimpleKind,
   simpleType,
@@ -89,6 +90,8 @@ export function columnsOf(root: Shape): MongoColumn[] {
       name,
       nativeType: typesOf(shape).join(" or ") || "null",
       ...(holdsOpaque(type) ? { type: undefined, exactType: type } : { type }),
+      // A plan that was made before the field got a value of another type still runs, until it meets that value.
+      ...(opaqueName(type) && { behavesAs: "variant" }),
       ...(layout.onlyNulls && { onlyNulls: true }),
       layout,
     };

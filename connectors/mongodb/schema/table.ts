@@ -19,6 +19,8 @@ export interface MongoTable extends TableHandle {
   readonly collection: string;
   /** Its identity and options, as the server lists them. */
   readonly definition: string;
+  /** How many writes the server had counted when it was described. */
+  readonly writes?: number | undefined;
   /** Also set for a time series, whose indexes are not on its documents either. */
   readonly isView: boolean;
   readonly isCollated: boolean;

@@ -127,6 +127,7 @@ export class Support {
     return (use.kind === "read" ? use.output : use.schema).flatMap(({ id, type }): Obstacle[] => {
       const column = columns.get(id);
       if (column === undefined || storedType(column, type) || column.onlyNulls) return [];
+      if (column.behavesAs === "variant") return [];
       const remedy = column.exactType ? `; declare it as ${formatType(column.exactType)}` : "";
       const cause = column.problem
         ? `cannot be read: ${[column.problem, column.remedy].filter(Boolean).join("; ")}`
