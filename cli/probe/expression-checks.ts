@@ -18,6 +18,7 @@ const bothWays = (make: Made, other = FEW): Trial[] => [
 ];
 
 const counted = (input: Relation): Relation => r.aggregate(input, [], [e.measure("count:any", [e.field(0)])]);
+/** The input has a second column too, so that a consumer can mistake the outer one for it. */
 const matching = (input: Relation): Relation => r.filter(input, e.eq(e.field(0), e.outer(1)));
 const none = (input: Relation): Relation => r.filter(input, lit(false));
 
@@ -89,9 +90,9 @@ export const EXPRESSION_CHECKS: readonly Check[] = [
   ),
   check(
     subquery("IN_PREDICATE"),
-    ...bothWays((u) => e.inSubquery([KEY], u)),
-    ...bothWays((u) => e.not(e.inSubquery([KEY], u))),
-    ...bothWays((u) => e.not(e.inSubquery([KEY], u)), DISTINCT),
+    ...bothWays((u) => e.inSubquery([KEY], r.emit(u, 1)), RIGHT),
+    ...bothWays((u) => e.not(e.inSubquery([KEY], r.emit(u, 1))), RIGHT),
+    ...bothWays((u) => e.not(e.inSubquery([KEY], r.emit(u, 0))), RIGHT),
   ),
   check(subquery("SET_PREDICATE"), ...bothWays(e.exists), ...bothWays((u) => e.exists(none(u))), ...bothWays(e.unique)),
   check(
@@ -101,9 +102,9 @@ export const EXPRESSION_CHECKS: readonly Check[] = [
   ),
   check(
     form("CORRELATED"),
-    ...bothWays((u) => e.exists(matching(u)), DISTINCT),
-    asColumn((u) => e.scalarOf(counted(matching(u)))),
-    ...bothWays((u) => e.inSubquery([ID], matching(u))),
+    ...bothWays((u) => e.inSubquery([ID], r.emit(matching(u), 0)), RIGHT),
+    ...bothWays((u) => e.exists(matching(u)), RIGHT),
+    asColumn((u) => e.scalarOf(counted(matching(u))), RIGHT),
   ),
   check(form("SEVERAL_NEEDLES"), ...bothWays((u) => e.inSubquery([ID, KEY], u), RIGHT)),
   check(
