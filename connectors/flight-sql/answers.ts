@@ -21,6 +21,7 @@ import {
   type Type,
   widens,
 } from "../../lib/connector/index.js";
+import { cancelQuery } from "./actions.js";
 import type { FlightSqlClient } from "./client.js";
 import type { Statement } from "./compile.js";
 import { Misanswered, misanswered, Refused } from "./errors.js";
@@ -30,6 +31,7 @@ export interface Asking {
   readonly signal: AbortSignal;
   /** Whether the server takes a request to cancel a query. */
   readonly cancels: boolean;
+  readonly transactionId?: Uint8Array | undefined;
 }
 
 /** An engine that computes in floats where exact numbers are asked for has lost digits, even if its result fits. */
@@ -104,18 +106,20 @@ export async function* batchesOf(
   asking: Asking,
 ): AsyncGenerator<Batch, void> {
   const { plan, version, isOrdered } = statement;
-  const { client, signal, cancels } = asking;
+  const { client, signal, cancels, transactionId } = asking;
   const options = { signal, deadline: result.deadline, traceContext: result.traceContext };
-  const info = await client.flightInfo(CommandStatementSubstraitPlanSchema, { plan: { plan, version } }, options);
+  const command = { plan: { plan, version }, transactionId };
+  const info = await client.flightInfo(CommandStatementSubstraitPlanSchema, command, options);
   let isRead = false;
   try {
+    client.checkPlaces(info);
     if (isOrdered && info.endpoint.length > 1 && !info.ordered)
       throw misanswered(`its sorted rows come in ${info.endpoint.length} parts, whose order it does not promise`);
     for (const endpoint of info.endpoint) yield* batchesAt(endpoint, statement, result, asking);
     isRead = true;
   } finally {
     // Dropping the stream is all that a server must understand, so it does not matter if this fails.
-    if (cancels && !isRead) client.cancel(info).catch(() => {});
+    if (cancels && !isRead) cancelQuery(client, info).catch(() => {});
   }
 }
 

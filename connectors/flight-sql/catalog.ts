@@ -1,5 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { ArrowReader, CommandGetTablesSchema, FerryError, type TableHandle } from "../../lib/connector/index.js";
+import {
+  ArrowReader,
+  CommandGetTablesSchema,
+  FerryError,
+  orAbort,
+  type TableHandle,
+} from "../../lib/connector/index.js";
 import type { FlightSqlClient } from "./client.js";
 import { metadataRows } from "./metadata.js";
 
@@ -32,15 +38,24 @@ function described(schema: unknown): Pick<ServedTable, "columns" | "problem"> {
   }
 }
 
+type Row = Readonly<Record<string, unknown>>;
+
+const placeIn = (row: Row): { catalog: string; schema: string; table: string } => ({
+  catalog: String(row.catalog_name ?? ""),
+  schema: String(row.db_schema_name ?? ""),
+  table: String(row.table_name),
+});
+
+function describes(row: Row, { parts, columns }: ServedTable): boolean {
+  const { catalog, schema, table } = placeIn(row);
+  const isNamed = isDeepStrictEqual([catalog, schema, table].filter(Boolean), parts);
+  return isNamed && isDeepStrictEqual(described(row.table_schema).columns, columns);
+}
+
 /** A name leaves out an only catalog, and an only or default schema, unless two tables would then share it. */
-function tablesIn(rows: readonly Readonly<Record<string, unknown>>[]): ServedTable[] {
+function tablesIn(rows: readonly Row[]): ServedTable[] {
   const listed = rows
-    .map((row) => ({
-      catalog: String(row.catalog_name ?? ""),
-      schema: String(row.db_schema_name ?? ""),
-      table: String(row.table_name),
-      arrow: row.table_schema,
-    }))
+    .map((row) => ({ ...placeIn(row), arrow: row.table_schema }))
     .filter(({ schema }) => !SYSTEM_SCHEMA.test(schema));
   const isOnly = (part: "catalog" | "schema"): boolean => new Set(listed.map((one) => one[part])).size === 1;
   const [hasOneCatalog, hasOneSchema] = [isOnly("catalog"), isOnly("schema")];
@@ -57,6 +72,8 @@ function tablesIn(rows: readonly Readonly<Record<string, unknown>>[]): ServedTab
 export class Catalog {
   #tables: readonly ServedTable[] = [];
   #listing: Promise<readonly ServedTable[]> | undefined;
+  /** When the server was asked for `#tables`. */
+  #askedAt = Number.NEGATIVE_INFINITY;
   #freshUntil = 0;
 
   constructor(readonly client: FlightSqlClient) {}
@@ -70,15 +87,47 @@ export class Catalog {
     return this.#listing;
   }
 
+  /** Whether the server has described these tables as they are here, at some time after `since`. */
+  async areCurrent(tables: readonly ServedTable[], since: number, signal: AbortSignal): Promise<boolean> {
+    if (this.#askedAt < since && (await this.#confirms(tables, signal))) return true;
+    // A listing that is under way may be from before the change.
+    while (this.#askedAt < since) {
+      this.forget();
+      await orAbort(this.tables(), signal);
+    }
+    return tables.every((table) => this.#tables.some((listed) => isDeepStrictEqual(listed, table)));
+  }
+
   /** After a refusal, whose cause may be that a table has changed. */
   forget(): void {
     this.#freshUntil = 0;
   }
 
+  /** Asks for the tables by name. A server that has no such filter answers for all of them at once. */
+  async #confirms(tables: readonly ServedTable[], signal: AbortSignal): Promise<boolean> {
+    let rows: readonly Row[] = [];
+    const isConfirmed = (table: ServedTable): boolean => rows.some((row) => describes(row, table));
+    for (const table of tables) {
+      if (isConfirmed(table)) continue;
+      // Servers differ in how a pattern escapes, and `_` matches any character.
+      const tableNameFilterPattern = table.parts.at(-1)?.replaceAll("\\", "_");
+      // After a failure the whole listing follows, and tells what is wrong.
+      rows = await this.#rows({ tableNameFilterPattern }, signal).catch(() => []);
+      if (!isConfirmed(table)) return false;
+    }
+    return true;
+  }
+
+  #rows(filter: { readonly tableNameFilterPattern?: string | undefined }, signal?: AbortSignal): Promise<Row[]> {
+    const options = { deadline: Date.now() + LISTING_MS, signal };
+    return metadataRows(this.client, CommandGetTablesSchema, { ...filter, includeSchema: true }, options);
+  }
+
   async #list(): Promise<readonly ServedTable[]> {
-    const options = { deadline: Date.now() + LISTING_MS };
-    const tables = tablesIn(await metadataRows(this.client, CommandGetTablesSchema, { includeSchema: true }, options));
+    const askedAt = performance.now();
+    const tables = tablesIn(await this.#rows({}));
     if (!isDeepStrictEqual(tables, this.#tables)) this.#tables = Object.freeze(tables);
+    this.#askedAt = askedAt;
     this.#freshUntil = performance.now() + FRESH_MS;
     return this.#tables;
   }

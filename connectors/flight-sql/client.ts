@@ -12,7 +12,6 @@ import { AnySchema, anyPack } from "@bufbuild/protobuf/wkt";
 import {
   ActionSchema,
   type Address,
-  CancelFlightInfoRequestSchema,
   Channel,
   type ChannelCallOptions,
   type ClientTls,
@@ -27,10 +26,11 @@ import {
   FlightService,
   frameMessage,
   quoted,
+  ResultSchema,
   readSecret,
   TicketSchema,
 } from "../../lib/connector/index.js";
-import { FLIGHT_SQL_PEER, LoginRefused, misanswered, serverAt } from "./errors.js";
+import { flightSqlPeer, LoginRefused, misanswered, Refused, serverAt } from "./errors.js";
 import { isLoopback, parseServerUrl, placeOf, type ServerUrl, urlOf } from "./places.js";
 import type { FLIGHT_SQL_SETTINGS } from "./settings.js";
 
@@ -38,8 +38,9 @@ export type FlightSqlConfig = Config<typeof FLIGHT_SQL_SETTINGS>;
 export type CallOptions = Pick<ChannelCallOptions, "signal" | "deadline" | "traceContext">;
 
 const { handshake, getFlightInfo, doGet, doAction } = FlightService.method;
-/** How long the server gets to take a cancellation. */
-const CANCEL_MS = 5000;
+
+export const packed = <Schema extends DescMessage>(schema: Schema, message: MessageInitShape<Schema>): Uint8Array =>
+  toBinary(AnySchema, anyPack(schema, create(schema, message)));
 
 const badSetting = (problem: string, remedy: string): FerryError =>
   new FerryError({ code: "invalid_argument", problem, remedy });
@@ -67,12 +68,19 @@ export class FlightSqlClient {
   readonly #channels: ReadonlyMap<Address, Channel>;
   /** The header that the handshake gave. */
   #session: string | undefined;
+  /** The latest of each. Some servers quote a header that they do not take, and callers see what a server says. */
+  readonly #secrets = new Map<"token" | "basic" | "session", string | undefined>();
 
   private constructor(server: ServerUrl, others: readonly Address[], tls: ClientTls | undefined) {
     this.#server = server;
     this.#others = others;
-    const token = (): Promise<string | undefined> => readSecret("FERRY_FLIGHT_SQL_TOKEN");
-    const channelTo = (address: Address): Channel => new Channel(urlOf(address), { tls, token }, FLIGHT_SQL_PEER);
+    const token = async (): Promise<string | undefined> => {
+      const current = await readSecret("FERRY_FLIGHT_SQL_TOKEN");
+      this.#secrets.set("token", current?.trim());
+      return current;
+    };
+    const peer = flightSqlPeer((said) => this.#withoutSecrets(said));
+    const channelTo = (address: Address): Channel => new Channel(urlOf(address), { tls, token }, peer);
     this.#channels = new Map([server.address, ...others].map((address) => [address, channelTo(address)]));
   }
 
@@ -102,16 +110,18 @@ export class FlightSqlClient {
     command: MessageInitShape<Command>,
     options: CallOptions,
   ): Promise<FlightInfo> {
-    const cmd = toBinary(AnySchema, anyPack(schema, create(schema, command)));
+    const cmd = packed(schema, command);
     const descriptor = create(FlightDescriptorSchema, { type: FlightDescriptor_DescriptorType.CMD, cmd });
     const answers: Uint8Array[] = [];
     const request = toBinary(FlightDescriptorSchema, descriptor);
     for await (const answer of this.#call(this.#server.address, getFlightInfo, request, options)) answers.push(answer);
     if (answers[0] === undefined) throw misanswered("it has no FlightInfo");
-    const info = fromBinary(FlightInfoSchema, answers[0]);
-    // A place that is not allowed fails the call before any row is passed on.
-    for (const endpoint of info.endpoint) placeOf(endpoint, this.#server.address, this.#others);
-    return info;
+    return fromBinary(FlightInfoSchema, answers[0]);
+  }
+
+  /** Throws if some rows are at a place that is not allowed. */
+  checkPlaces({ endpoint: endpoints }: FlightInfo): void {
+    for (const endpoint of endpoints) placeOf(endpoint, this.#server.address, this.#others);
   }
 
   /** The messages of an endpoint's Arrow IPC stream, as fast as they are taken. */
@@ -124,15 +134,21 @@ export class FlightSqlClient {
     }
   }
 
-  /** Tells the server that a query's rows will not be read. */
-  async cancel(info: FlightInfo): Promise<void> {
-    const body = toBinary(CancelFlightInfoRequestSchema, create(CancelFlightInfoRequestSchema, { info }));
-    const action = toBinary(ActionSchema, create(ActionSchema, { type: "CancelFlightInfo", body }));
-    for await (const _ of this.#call(this.#server.address, doAction, action, { deadline: Date.now() + CANCEL_MS }));
+  /** Gives the body of the action's last result. */
+  async act(type: string, body: Uint8Array, options: CallOptions): Promise<Uint8Array | undefined> {
+    const action = toBinary(ActionSchema, create(ActionSchema, { type, body }));
+    let result: Uint8Array | undefined;
+    for await (const answer of this.#call(this.#server.address, doAction, action, options))
+      result = fromBinary(ResultSchema, answer).body;
+    return result;
   }
 
   close(): void {
     for (const channel of this.#channels.values()) channel.close();
+  }
+
+  #withoutSecrets(text: string): string {
+    return [...this.#secrets.values()].reduce<string>((rest, one) => (one ? rest.replaceAll(one, "***") : rest), text);
   }
 
   /** A session that has expired is refused before any answer, so the call is made again with a new one. */
@@ -160,22 +176,25 @@ export class FlightSqlClient {
     }
   }
 
-  /** Trades the user and password for a token. A server that gives none gets them with every call. */
+  /** Trades the user and password for a token. A server that gives none, or has no handshake, gets them with every call. */
   async #logIn(options: CallOptions): Promise<string | undefined> {
     const { address, user, password } = this.#server;
     if (user === undefined) return undefined;
     const secret = password ?? (await readSecret("FERRY_FLIGHT_SQL_PASSWORD")) ?? "";
-    const basic = `Basic ${Buffer.from(`${user}:${secret}`).toString("base64")}`;
-    let session = basic;
+    const encoded = Buffer.from(`${user}:${secret}`).toString("base64");
+    const authorization = `Basic ${encoded}`;
+    this.#secrets.set("basic", encoded);
+    let session = authorization;
     const onMetadata: ChannelCallOptions["onMetadata"] = (metadata) => {
       session = metadata.get("authorization")[0]?.toString() ?? session;
     };
     const channel = this.#channels.get(address) as Channel;
-    for await (const _ of channel.call(handshake, only(new Uint8Array()), {
-      ...options,
-      authorization: basic,
-      onMetadata,
-    }));
+    try {
+      for await (const _ of channel.call(handshake, only(new Uint8Array()), { ...options, authorization, onMetadata }));
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+    }
+    this.#secrets.set("session", session.split(" ").at(-1));
     this.#session = session;
     return session;
   }

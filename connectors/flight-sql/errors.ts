@@ -6,6 +6,9 @@ export class Refused extends FerryError {}
 /** The server gave no error, and its answer is not one to the plan. */
 export class Misanswered extends Refused {}
 
+/** The server lacks the request altogether. */
+export class Unimplemented extends Refused {}
+
 /** The server does not accept the credentials. */
 export class LoginRefused extends FerryError {}
 
@@ -15,6 +18,7 @@ const STATUS = {
   deadlineExceeded: 4,
   permissionDenied: 7,
   outOfRange: 11,
+  unimplemented: 12,
   unavailable: 14,
   unauthenticated: 16,
 };
@@ -36,7 +40,7 @@ const unreachable: Peer["unreachable"] = (address, why) =>
     remedy: `check that it runs there ${address.secure ? "with" : "without"} TLS, and call again`,
   });
 
-const errorFromStatus: Peer["errorFromStatus"] = ({ code, details }, address) => {
+function errorFromStatus(code: number, details: string, address: Address): FerryError {
   const said = saidIn(details);
   if (code === STATUS.unavailable || code === STATUS.canceled || said.startsWith("Received RST_STREAM"))
     return unreachable(address, said.replace(/^No connection established\. Last error: (Error: )?/, ""));
@@ -52,14 +56,18 @@ const errorFromStatus: Peer["errorFromStatus"] = ({ code, details }, address) =>
       remedy: "check FERRY_FLIGHT_SQL_TOKEN, or the URL's user and FERRY_FLIGHT_SQL_PASSWORD",
     });
   }
-  return new Refused({
+  return new (code === STATUS.unimplemented ? Unimplemented : Refused)({
     code: code === STATUS.outOfRange ? "out_of_range" : "failed_precondition",
     problem: `${serverAt(address)} refused a request (${said})`,
     remedy: "check the server and its tables, or run ferry probe for a profile of what it takes",
   });
-};
+}
 
-export const FLIGHT_SQL_PEER: Peer = { errorFromStatus, unreachable };
+/** What the server says goes through `censor` first. */
+export const flightSqlPeer = (censor: (said: string) => string): Peer => ({
+  errorFromStatus: ({ code, details }, address) => errorFromStatus(code, censor(details), address),
+  unreachable,
+});
 
 export const misanswered = (problem: string): Misanswered =>
   new Misanswered({

@@ -1,7 +1,13 @@
 // What a server tells of itself.
 import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
-import { tableFromIPC } from "apache-arrow";
-import { CommandGetSqlInfoSchema, FerryError, NEWEST_RELEASE, OLDEST_RELEASE } from "../../lib/connector/index.js";
+import { CompressionType, compressionRegistry, tableFromIPC } from "apache-arrow";
+import {
+  CommandGetSqlInfoSchema,
+  decompressFrame,
+  FerryError,
+  NEWEST_RELEASE,
+  OLDEST_RELEASE,
+} from "../../lib/connector/index.js";
 import type { CallOptions, FlightSqlClient } from "./client.js";
 import { Refused } from "./errors.js";
 
@@ -11,10 +17,24 @@ export interface ServerInfo {
   readonly release: number | undefined;
   /** Whether it takes a request to cancel a query. */
   readonly cancels: boolean;
+  readonly hasTransactions: boolean;
 }
 
 /** Flight SQL's numbers. */
-const INFO = { name: 0, version: 1, takesSubstrait: 5, oldestRelease: 6, newestRelease: 7, cancels: 9 };
+const INFO = {
+  name: 0,
+  version: 1,
+  takesSubstrait: 5,
+  oldestRelease: 6,
+  newestRelease: 7,
+  transactions: 8,
+  cancels: 9,
+};
+
+for (const codec of [CompressionType.LZ4_FRAME, CompressionType.ZSTD]) {
+  if (!compressionRegistry.get(codec))
+    compressionRegistry.set(codec, { decode: (frame) => decompressFrame(codec, frame) });
+}
 
 /** The rows of a metadata command, from all its endpoints. These hold unions, which only Arrow's own library reads. */
 export async function metadataRows<Command extends DescMessage>(
@@ -64,5 +84,6 @@ export async function askServer(client: FlightSqlClient, options: CallOptions): 
   if (release !== undefined && release < Math.max(OLDEST_RELEASE, oldest ?? 0))
     throw unusable("reads no release that Ferry writes");
   const software = [info.get(INFO.name) ?? "Flight SQL", info.get(INFO.version) ?? []].flat().join(" ");
-  return { software, release, cancels: info.get(INFO.cancels) === true };
+  const hasTransactions = Number(info.get(INFO.transactions)) > 0;
+  return { software, release, cancels: info.get(INFO.cancels) === true, hasTransactions };
 }

@@ -1,32 +1,82 @@
-import type { ArrowPiece, FerryError, ProgramRun, ResultOptions, Session } from "../../lib/connector/index.js";
+import {
+  type ArrowPiece,
+  atMost,
+  type FerryError,
+  orAbort,
+  type ProgramRun,
+  type ResultOptions,
+  type Session,
+} from "../../lib/connector/index.js";
+import { beginTransaction, rollBack } from "./actions.js";
 import { type Asking, batchesOf, piecesOf } from "./answers.js";
 import type { Catalog, ServedTable } from "./catalog.js";
-import type { FlightSqlProgram } from "./compile.js";
+import type { FlightSqlProgram, Statement } from "./compile.js";
 import { Refused } from "./errors.js";
 
 type Pieces = AsyncGenerator<ArrowPiece, void>;
 
-/** Each answer that is left open holds a few MiB. Later programs are only tried, and sent again in their turn. */
-const MAX_OPEN_ANSWERS = 8;
+interface Begun {
+  readonly pieces: readonly ArrowPiece[];
+  readonly bytes: number;
+  /** Undefined if the answer has ended. */
+  readonly rest: Pieces | undefined;
+}
 
+/** How much a call reads of the answers whose turn has not come. A longer one is dropped, and asked for again. */
+const READ_AHEAD_BYTES = 16 * 2 ** 20;
+/** An answer this short is kept in any case. */
+const SHORT_BYTES = 64 * 1024;
+const ROLLBACK_WAIT_MS = 2000;
+
+const checksOf = (program: FlightSqlProgram): readonly Statement[] => ("checks" in program ? program.checks : []);
+
+/** Reads an answer to its end, or until it is past this size. */
+async function readUpTo(rest: Pieces, mostBytes: number): Promise<Begun> {
+  const pieces: ArrowPiece[] = [];
+  let bytes = 0;
+  while (bytes <= mostBytes) {
+    const next = await rest.next();
+    if (next.done) return { pieces, bytes, rest: undefined };
+    pieces.push(next.value);
+    bytes += next.value.ipc.length;
+  }
+  return { pieces, bytes, rest };
+}
+
+/**
+ * Has one statement open at a time. Calls that held one while they waited for another would block each other, or
+ * themselves, at a server that runs only so many.
+ */
 export class FlightSqlSession implements Session<ServedTable, FlightSqlProgram> {
-  readonly #begun = new Map<FlightSqlProgram, { readonly first: ArrowPiece; readonly rest: Pieces }>();
+  readonly #begun = new Map<FlightSqlProgram, Begun>();
+  readonly #startedAt = performance.now();
+  #asking: Asking;
+  #transaction: Promise<Uint8Array | undefined> | undefined;
 
   constructor(
-    readonly asking: Asking,
+    asking: Asking,
     readonly catalog: Catalog,
-  ) {}
+    readonly hasTransactions: boolean,
+  ) {
+    this.#asking = asking;
+  }
+
+  /** Most consumers find columns by position, and would answer for an altered table with the wrong ones. */
+  hold(tables: readonly ServedTable[]): Promise<boolean> {
+    return this.catalog.areCurrent(tables, this.#startedAt, this.#asking.signal);
+  }
 
   /** Many servers fail only once rows are fetched, so each program is run up to its first. */
   async begin(runs: readonly ProgramRun<FlightSqlProgram>[]): Promise<FerryError | undefined> {
+    const [first, ...later] = runs;
+    const hasSeveralStatements = later.length > 0 || runs.some(({ program }) => checksOf(program).length > 0);
     try {
-      for (const { program, result } of runs) {
-        await this.#check(program, result);
-        const rest = this.#pieces(program, result);
-        const first = (await rest.next()).value as ArrowPiece;
-        if (this.#begun.size < MAX_OPEN_ANSWERS) this.#begun.set(program, { first, rest });
-        else await rest.return();
-      }
+      if (this.hasTransactions && hasSeveralStatements) await this.#startTransaction();
+      const droppedSome = await this.#tryAhead(later);
+      // A dropped answer may have aborted the transaction, and the kept ones would not be of the next one's state.
+      if (droppedSome && this.#asking.transactionId) await this.close().then(() => this.#startTransaction());
+      for (const run of runs) await this.#check(run);
+      if (first) this.#begun.set(first.program, await readUpTo(this.#pieces(first.program, first.result), 0));
       return undefined;
     } catch (error) {
       await this.close();
@@ -37,24 +87,49 @@ export class FlightSqlSession implements Session<ServedTable, FlightSqlProgram> 
   }
 
   async *execute(program: FlightSqlProgram, result: ResultOptions): Pieces {
-    const begun = this.#begun.get(program);
-    if (begun) yield begun.first;
-    yield* begun?.rest ?? this.#pieces(program, result);
+    const begun = this.#begun.get(program) ?? { pieces: [], rest: this.#pieces(program, result) };
+    yield* begun.pieces;
+    yield* begun.rest ?? [];
   }
 
   async close(): Promise<void> {
-    for (const { rest } of this.#begun.values()) await rest.return();
+    for (const { rest } of this.#begun.values()) await rest?.return();
     this.#begun.clear();
+    const ending = this.#transaction?.then((id) => id && rollBack(this.#asking.client, id));
+    this.#transaction = undefined;
+    this.#asking = { ...this.#asking, transactionId: undefined };
+    if (ending) await atMost(ROLLBACK_WAIT_MS, ending);
+  }
+
+  async #startTransaction(): Promise<void> {
+    this.#transaction = beginTransaction(this.#asking.client);
+    this.#asking = { ...this.#asking, transactionId: await orAbort(this.#transaction, this.#asking.signal) };
+  }
+
+  /** Tells whether an answer was too long to keep. */
+  async #tryAhead(runs: readonly ProgramRun<FlightSqlProgram>[]): Promise<boolean> {
+    let room = READ_AHEAD_BYTES;
+    let droppedSome = false;
+    for (const { program, result } of runs) {
+      // Nothing is plainer than a read, so it would not help to learn of its refusal sooner.
+      if ("statement" in program && program.statement.isStored) continue;
+      const begun = await readUpTo(this.#pieces(program, result), Math.max(room, SHORT_BYTES));
+      room -= begun.bytes;
+      if (begun.rest) await begun.rest.return();
+      else this.#begun.set(program, begun);
+      droppedSome ||= begun.rest !== undefined;
+    }
+    return droppedSome;
   }
 
   #pieces(program: FlightSqlProgram, result: ResultOptions): Pieces {
     if ("unwritable" in program) throw new Refused(program.unwritable);
-    return piecesOf(program.statement, result, this.asking);
+    return piecesOf(program.statement, result, this.#asking);
   }
 
-  async #check(program: FlightSqlProgram, result: ResultOptions): Promise<void> {
-    for (const check of "checks" in program ? program.checks : []) {
-      for await (const { rows } of batchesOf(check, { ...result, fields: [] }, this.asking)) {
+  async #check({ program, result }: ProgramRun<FlightSqlProgram>): Promise<void> {
+    for (const check of checksOf(program)) {
+      for await (const { rows } of batchesOf(check, { ...result, fields: [] }, this.#asking)) {
         if (rows === 0) continue;
         const problem = "a column that the plan declares required holds a NULL";
         throw new Refused({ code: "failed_precondition", problem, remedy: "declare it nullable" });

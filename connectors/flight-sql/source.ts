@@ -15,7 +15,9 @@ export async function openFlightSql({
 }: ConnectorOptions<FlightSqlConfig>): Promise<Source<ServedTable, FlightSqlProgram>> {
   const client = await FlightSqlClient.of(config);
   try {
-    const { software, release, cancels } = await askServer(client, { deadline: Date.now() + OPENING_MS });
+    const { software, release, cancels, hasTransactions } = await askServer(client, {
+      deadline: Date.now() + OPENING_MS,
+    });
     const catalog = new Catalog(client);
     await catalog.tables();
     return {
@@ -23,7 +25,7 @@ export async function openFlightSql({
       capabilities: advertised(profile, release),
       tables: () => catalog.tables(),
       check: async (signal) => void (await askServer(client, { signal })),
-      session: async (signal) => new FlightSqlSession({ client, signal, cancels }, catalog),
+      session: async (signal) => new FlightSqlSession({ client, signal, cancels }, catalog, hasTransactions),
       close: async () => client.close(),
     };
   } catch (error) {

@@ -27,12 +27,13 @@ function onIndex(keys: readonly FieldTest[]): Stage {
   return { $or: [{ $and: keys.flatMap(passing) }, ...misfits] };
 }
 
-/** In a scan, a query drops documents sooner than the pipeline's own test does. */
+/** In a scan, a query drops documents sooner than the pipeline's own test does. It drops only values that fit. */
 const inScan = (tests: readonly FieldTest[]): Stage => ({
   $and: tests.map((test) => {
     const steps = test.path.split(".");
     const arrays = steps.map((_, i) => ({ [steps.slice(0, i + 1).join(".")]: { $type: "array" } }));
-    return { $or: [{ $and: passing(test) }, ...misfitting(test), ...arrays] };
+    const unproven = test.unproven.length > 0 ? [{ [test.path]: { $type: test.unproven } }] : [];
+    return { $or: [...unproven, { $and: passing(test) }, ...misfitting(test), ...arrays] };
   }),
 });
 
@@ -54,10 +55,11 @@ async function indexedTests(
   tests: readonly FieldTest[],
   signal: AbortSignal,
 ): Promise<FieldTest[]> {
+  const { readPreference } = db;
   const [filter] = fromExtendedJson([{ $and: tests.flatMap(passing) }]);
   // Asking for record ids rules out the shortcut for a unique key, whose plan tells nothing of its index.
   const explain = { ...find, filter, showRecordId: true };
-  const { queryPlanner } = await db.command({ explain, verbosity: "queryPlanner" }, { signal });
+  const { queryPlanner } = await db.command({ explain, verbosity: "queryPlanner" }, { signal, readPreference });
   const scans = leavesOf(queryPlanner ?? {});
   const keys = Object.keys(scans[0]?.keyPattern ?? {}).filter((path) => path !== "$_path");
   const tested = keys.map((key) => tests.find(({ path }) => path === key && scans.every((s) => holdsNoArray(s, key))));

@@ -88,7 +88,7 @@ export class Server {
 
   /** Whether it is a replica set or a sharded cluster, which can read at one point in time. */
   async hasSnapshots(): Promise<boolean> {
-    const { setName, msg } = await this.db.command({ hello: 1 });
+    const { setName, msg } = await this.#ask({ hello: 1 });
     return setName !== undefined || msg === "isdbgrid";
   }
 
@@ -105,13 +105,18 @@ export class Server {
     return explain(error, this.#label, (text) => this.#scrub(text));
   }
 
+  /** The driver sends a command to the primary, whatever the URL prefers. */
+  #ask(command: Document): Promise<Document> {
+    return this.db.command(command, { readPreference: this.db.readPreference });
+  }
+
   #scrub(text: string): string {
     return this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
   }
 
   async #greet(): Promise<void> {
     await this.client.connect();
-    this.release = (await this.db.command({ buildInfo: 1 })).version as string;
+    this.release = (await this.#ask({ buildInfo: 1 })).version as string;
     if (Number.parseInt(this.release, 10) >= OLDEST_RELEASE) return;
     const problem = `the server is MongoDB ${this.release}`;
     throw new FerryError({ code: "failed_precondition", problem, remedy: `use ${OLDEST_RELEASE}.0 or later` });

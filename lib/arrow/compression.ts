@@ -7,6 +7,8 @@ import { copyBytes } from "./take.js";
 const LZ4_MAGIC = 0x184d2204;
 const ZSTD_MAGIC = 0xfd2fb528;
 const STORED_AS_IS = -1;
+const LZ4_MAX_RATIO = 255;
+const MAX_FRAME_BYTES = 256 * 2 ** 20;
 const ZSTD_BLOCK_BYTES = 128 * 1024;
 
 export const doesNotDecompress = (codec: number): Error =>
@@ -40,8 +42,9 @@ export function decompressBuffer(codec: number, bytes: Uint8Array, budget: Budge
   const plain = budget.bytes(length);
   if (length === 0) return plain;
   try {
-    if (codec === CompressionType.LZ4_FRAME) decompressLz4(bytes.subarray(8), plain);
-    else if (codec === CompressionType.ZSTD) {
+    if (codec === CompressionType.LZ4_FRAME) {
+      if (decompressLz4(bytes.subarray(8), plain) !== length) throw new RangeError("length");
+    } else if (codec === CompressionType.ZSTD) {
       zstdBlocks(bytes.subarray(8), length);
       decompressZstd(bytes.subarray(8), plain);
     } else throw new Error("unknown codec");
@@ -49,6 +52,13 @@ export function decompressBuffer(codec: number, bytes: Uint8Array, budget: Budge
     throw doesNotDecompress(codec);
   }
   return plain;
+}
+
+/** A small frame whose plain length is not known. */
+export function decompressFrame(codec: number, frame: Uint8Array): Uint8Array {
+  if (codec === CompressionType.ZSTD) return decompressZstd(frame);
+  const room = new Uint8Array(Math.min(LZ4_MAX_RATIO * frame.length, MAX_FRAME_BYTES));
+  return room.slice(0, decompressLz4(frame, room));
 }
 
 /**
@@ -77,8 +87,8 @@ function zstdBlocks(frame: Uint8Array, length: number): number {
   return blocks;
 }
 
-/** The LZ4 decoders that need no native code check no bounds. Here a `DataView` checks each access. */
-function decompressLz4(frame: Uint8Array, plain: Uint8Array): void {
+/** The LZ4 decoders that need no native code check no bounds. Here a `DataView` checks each access. Gives the length. */
+function decompressLz4(frame: Uint8Array, plain: Uint8Array): number {
   const source = dataView(frame);
   const target = dataView(plain);
   const flags = source.getUint8(4);
@@ -114,5 +124,5 @@ function decompressLz4(frame: Uint8Array, plain: Uint8Array): void {
     }
     read = end + blockChecksumBytes;
   }
-  if (written !== plain.length) throw new RangeError("length");
+  return written;
 }

@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import connector from "../../connectors/flight-sql/connector.js";
 import { openConformanceKit, rowsToArrow } from "../../lib/connector/index.js";
-import { runThrough } from "../consumers/federation.js";
+import { sqlToPlan } from "../../lib/frontend/sql/index.js";
+import { federate, placedOperators, runThrough } from "../consumers/federation.js";
 import { PROFILES, startConsumer } from "../consumers/servers.js";
 import { samplesFor } from "../docs/samples.js";
+import { useMongo } from "../mongodb/server.js";
 import { testCluster } from "../negotiator/cluster.js";
 import { runSplit, runWhole } from "../support/answers.js";
 import { kitSettings } from "../support/conformance.js";
@@ -31,9 +33,11 @@ async function open([engine, profile]) {
   return [engine, { consumer, profile, kit }];
 }
 
-describe.each(await Promise.all(Object.entries(PROFILES).map(open)))("%s", (_, { consumer, profile, kit }) => {
-  afterAll(() => kit.close().then(consumer.stop));
+const mongo = useMongo();
+const engines = await Promise.all(Object.entries(PROFILES).map(open));
+afterAll(() => Promise.all(engines.map(([, { consumer, kit }]) => kit.close().then(consumer.stop))));
 
+describe.each(engines)("%s", (_, { consumer, profile, kit }) => {
   const checks = Object.entries(SAMPLED).flatMap(([kind, count]) =>
     sampleOf(
       kit.checks.filter((check) => check.kind === kind),
@@ -45,12 +49,26 @@ describe.each(await Promise.all(Object.entries(PROFILES).map(open)))("%s", (_, {
     expect((await check.run()).compared).toBeGreaterThan(0);
   });
 
-  test.skipIf(!hasCorpus)("answers TPC-H through a negotiator, and filters and aggregates itself", async () => {
-    const isLarge = (table) => table === "lineitem" || table === "orders";
-    const { wrong, refused, pushed } = await runThrough(consumer, profile, corpusCases("tpch"), isLarge);
-    expect({ wrong, refused }).toEqual({ wrong: [], refused: [] });
-    expect(pushed.Filter).toBeGreaterThan(10);
-    expect(pushed.Aggregate).toBeGreaterThan(0);
+  describe.skipIf(!hasCorpus)("with lineitem and orders, and the five small tables in MongoDB", () => {
+    const cases = corpusCases("tpch");
+
+    test("answers TPC-H through a negotiator, and filters and aggregates itself", async () => {
+      const { wrong, refused, placed } = await runThrough(cases, { consumer, profile, mongo });
+      // A fragment that is refused is run in another way, and that would hide the fault.
+      expect({ cases: cases.length, wrong, refused }).toEqual({ cases: 57, wrong: [], refused: [] });
+      expect(placed["foreign Filter"]).toBeGreaterThan(10);
+      expect(placed["foreign Aggregate"]).toBeGreaterThan(0);
+      expect(placed["mongo Filter"]).toBeGreaterThan(5);
+    });
+
+    test("and MongoDB each filter and aggregate their side of a join", async () => {
+      const negotiator = await federate(testCluster(), cases[0].dataDir, { consumer, profile, mongo });
+      const query = `SELECT * FROM (SELECT o_custkey, count(*) FROM orders WHERE o_totalprice > 9 GROUP BY 1) o
+        JOIN (SELECT c_nationkey, sum(c_acctbal) FROM customer WHERE c_acctbal > 0 GROUP BY 1) c ON o_custkey = c_nationkey`;
+      const placed = await placedOperators(negotiator, await sqlToPlan(query, await negotiator.getCapabilities()));
+      const wanted = ["foreign Filter", "foreign Aggregate", "mongo Filter", "mongo Aggregate"];
+      expect([...placed]).toEqual(expect.arrayContaining(wanted));
+    });
   });
 
   test("gives views, dictionaries and types that its profile lacks as plain columns", async () => {

@@ -6,7 +6,7 @@ import { createRequest } from "../../lib/client/index.js";
 import { useMongo } from "../mongodb/server.js";
 import { runWhole } from "../support/answers.js";
 import { failureOf } from "../support/cuts.js";
-import { cross, plan, read } from "../support/plans.js";
+import { cross, field, filter, gt, lit, plan, read } from "../support/plans.js";
 import { healthProblemOf } from "../support/served.js";
 
 const ROWS = 30_000;
@@ -185,5 +185,13 @@ describe("a replica set", () => {
     await db.collection("gone").drop();
     expect(await session.hold(tables)).toBe(false);
     await session.close();
+  });
+
+  test("is read without a primary if the URL allows it", async () => {
+    const { db } = await server.database({ t: [{ n: 1 }, { n: 2 }] });
+    await server.client.db("admin").command({ replSetStepDown: 600, force: true });
+    const mongodb = `${server.url(db.databaseName)}?replicaSet=one&readPreference=secondaryPreferred`;
+    const second = plan(filter(numbers("t"), gt(field(0), lit(1n))));
+    expect((await runWhole(await server.cluster.engine({ mongodb }), second)).rows).toEqual([[2n]]);
   });
 });

@@ -87,15 +87,14 @@ test.for(Object.entries(ENGINES))("learns what %s can be trusted with", async ([
     ? ["tpch", "relations", "tpcds"].flatMap(corpusCases)
     : corpusCases("relations").filter(({ dataDir }) => dataDir.endsWith("tpch"));
   const joins = isLong ? [] : cases.filter(({ sql }) => /\bjoin\b/i.test(sql)).slice(0, 9);
-  const { wrong, refused, pushed } = await runThrough(
-    consumer,
-    profile,
+  const { wrong, refused, placed } = await runThrough(
     [...joins, ...sampleOf(cases, 24)],
-    () => true,
+    { consumer, profile },
+    isLong ? 1 : 3,
   );
-  if (isLong) console.info(engine, stdout.split("\n").slice(-7), { cases: cases.length, refused, pushed });
+  if (isLong) console.info(engine, stdout.split("\n").slice(-7), { cases: cases.length, refused, placed });
   expect(wrong).toEqual([]);
-  expect(Object.keys(pushed)).toEqual(expect.arrayContaining(expected.pushed));
+  expect(Object.keys(placed)).toEqual(expect.arrayContaining(expected.pushed.map((operator) => `foreign ${operator}`)));
 });
 
 describe("a consumer that is made to", () => {

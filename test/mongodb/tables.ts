@@ -172,6 +172,42 @@ test("a value that does not fit is an error under any filter, with or without an
   }
 });
 
+test("a value of the right kind that is too fine or too wide is not dropped by a filter either", async () => {
+  const columns = { day: "date", cost: "decimal<10,2>", key: "uuid", n: "i32", code: "varchar<2>" };
+  const { db, sql } = await server.database(
+    {},
+    { collections: [{ name: "t", columns: { ...columns, _id: "string" } }] },
+  );
+  const t = db.collection("t");
+  await t.insertOne({ _id: "fits", day: new Date("2024-02-29"), cost: 0.3, key: new UUID(KEY), n: 2, code: "ab" });
+  const days = Array.from({ length: 60 }, (_, i) => `'${1965 + i}-01-01'`);
+  const nearlyPassing = [
+    [{ day: new Date("2024-02-29T10:00Z") }, "day = '2024-02-29'", "day <= '2024-02-29'"],
+    [{ day: new Date("2024-02-29T10:00Z") }, `day IN (${days}, '2024-02-29')`],
+    [{ cost: 0.1 + 0.2 }, "cost = 0.30", "cost IN (0.30, 7)"],
+    [{ cost: dec("0.296") }, "cost = 0.30", "cost >= 0.30"],
+    [{ key: new Binary(new UUID(KEY).buffer, 3) }, `key = '${KEY}'`],
+  ];
+  const failing = [
+    [{ n: 7.5 }, "n = 2"],
+    [{ n: 2n ** 40n }, "n < 3"],
+    [{ cost: dec("9.999") }, "cost < 1"],
+    [{ code: "abc" }, "code = 'ab'"],
+  ];
+  for (const isIndexed of [false, true]) {
+    if (isIndexed) await t.createIndexes(Object.keys(columns).map((name) => ({ key: { [name]: 1 } })));
+    for (const [misfit, ...conditions] of isIndexed ? nearlyPassing : [...nearlyPassing, ...failing]) {
+      for (const condition of conditions) {
+        const query = `SELECT count(*) FROM t WHERE ${condition}`;
+        expect(await sql(query), query).toEqual([[1n]]);
+        await t.insertOne({ _id: "odd", ...misfit });
+        await expect(sql(query), query).rejects.toThrow('the document "odd"');
+        await t.deleteOne({ _id: "odd" });
+      }
+    }
+  }
+});
+
 test("a plan that was made before a field became mixed fails only where it meets such a value", async () => {
   const { db, executor, typesOf } = await server.database({
     t: [1, 2].map((n) => ({ _id: n, n, at: { tags: ["a"] } })),

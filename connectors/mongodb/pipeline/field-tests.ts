@@ -9,6 +9,7 @@ import {
   isOperation,
   isText,
   type Literal,
+  type Type,
   valuesAmong,
   widens,
 } from "../../../lib/connector/index.js";
@@ -19,17 +20,20 @@ import { formOf } from "./literals.js";
 import type { FieldTest } from "./program.js";
 import { isMoment, NANOS_PER_MILLI, unitOf } from "./ranges.js";
 import { lastPlace, type Place, type Stored } from "./reads.js";
-import { storedForm } from "./stored-forms.js";
+import { storedForm, UUIDS, unprovenTypes } from "./stored-forms.js";
 
 /** The operator of each comparison, and that for its arguments the other way round. */
 const RANGES = { lt: ["$lt", "$gt"], lte: ["$lte", "$gte"], gt: ["$gt", "$lt"], gte: ["$gte", "$lte"] } as const;
 const MAX_DATE = 8_640_000_000_000_000n;
 /** More than the distance between a decimal and the double that stands for it. */
 const SLACK = 2 ** -48;
+/** The server plans each range by itself, so more constants than this share one. */
+const MAX_NEAR_RANGES = 50;
 
 interface Found {
   readonly stored: Stored;
   readonly condition: Stage;
+  readonly constants: readonly Literal[];
 }
 
 /** Looks through casts that change no value. */
@@ -95,14 +99,16 @@ function bounded(place: Place, operator: string, constant: Literal): Stage | und
 
 function among(stored: Stored | undefined, items: readonly (Expr | undefined)[]): Found[] {
   if (stored === undefined) return [];
-  const values = items.map(constantOf).map((constant) => constant && spellings(lastPlace(stored), constant));
-  return values.includes(undefined) ? [] : [{ stored, condition: { $in: (values as Code[][]).flat() } }];
+  const constants = items.flatMap((item) => constantOf(item) ?? []);
+  const values = constants.map((constant) => spellings(lastPlace(stored), constant));
+  if (constants.length < items.length || values.includes(undefined)) return [];
+  return [{ stored, condition: { $in: (values as Code[][]).flat() }, constants }];
 }
 
 function beyond(stored: Stored | undefined, operator: string, bound: Expr | undefined): Found[] {
   const constant = constantOf(bound);
   const condition = stored && constant && bounded(lastPlace(stored), operator, constant);
-  return condition ? [{ stored, condition }] : [];
+  return condition ? [{ stored, condition, constants: [constant] }] : [];
 }
 
 const pathOf = (stored: Stored): string => lastPlace(stored).names.join(".");
@@ -115,7 +121,8 @@ function eitherOf(branches: readonly Found[][]): Found[] {
     found.find((one) => pathOf(one.stored) === pathOf(stored) && one.condition.$in),
   );
   if (lists.includes(undefined)) return [];
-  return [{ stored, condition: { $in: lists.flatMap((list) => list?.condition.$in as Code[]) } }];
+  const condition = { $in: lists.flatMap((list) => list?.condition.$in as Code[]) };
+  return [{ stored, condition, constants: lists.flatMap((list) => list?.constants ?? []) }];
 }
 
 function testsIn(scope: Scope, expr: Expr): Found[] {
@@ -143,14 +150,38 @@ function misfitsOf(stored: Stored): Stage[] {
   return [
     { $type: BSON_TYPE_NAMES.filter((name) => !fitting.includes(name)) },
     ...(isNumeric(type) ? [{ $eq: NAN }] : []),
+    ...(type.kind === "uuid" ? [{ $lt: UUIDS[0] }, { $gt: UUIDS[1] }] : []),
     ...(mayMisfitAsNull ? [{ $eq: null }] : []),
   ];
+}
+
+/** The values that are too fine for the type and would round to a constant, such as a time of day in a date. */
+function nearMisses({ stored, constants }: Found): Stage[] {
+  const place = lastPlace(stored);
+  const { type } = place;
+  const isCoarse = isMoment(type) && unitOf(type) > NANOS_PER_MILLI;
+  if (!isCoarse && type.kind !== "decimal") return [];
+  const millisOf = (count: bigint, of: Type): number => Number((count * unitOf(of)) / NANOS_PER_MILLI);
+  const dateAt = (millis: number): Code => ({
+    $date: long(BigInt(Math.max(-Number(MAX_DATE), Math.min(millis, Number(MAX_DATE))))),
+  });
+  const [step, valueAt] = isCoarse ? [millisOf(1n, type), dateAt] : [10 ** -digitsOf(type).scale, double];
+  const around = (group: readonly Literal[]): Stage => {
+    const numbers = group.map((one) => (isCoarse ? millisOf(one.value as bigint, one.type) : numberOf(one)));
+    return {
+      $gt: valueAt(numbers.reduce((a, b) => Math.min(a, b)) - step),
+      $lt: valueAt(numbers.reduce((a, b) => Math.max(a, b)) + step),
+      $nin: group.flatMap((one) => spellings(place, one) ?? []),
+    };
+  };
+  return constants.length > MAX_NEAR_RANGES ? [around(constants)] : constants.map((one) => around([one]));
 }
 
 /** Adds what these conditions ask of stored fields to the tests so far. */
 export function withTests(tests: readonly FieldTest[], scope: Scope, conditions: readonly Expr[]): FieldTest[] {
   const byPath = new Map(tests.map((test) => [test.path, test]));
-  for (const { stored, condition } of conditions.flatMap((expr) => testsIn(scope, expr))) {
+  for (const found of conditions.flatMap((expr) => testsIn(scope, expr))) {
+    const { stored, condition } = found;
     const { type, layout } = lastPlace(stored);
     const path = pathOf(stored);
     const earlier = byPath.get(path);
@@ -158,7 +189,8 @@ export function withTests(tests: readonly FieldTest[], scope: Scope, conditions:
     byPath.set(path, {
       path,
       conditions: [...(earlier?.conditions ?? []), condition],
-      misfits: misfitsOf(stored),
+      misfits: [...(earlier?.misfits ?? misfitsOf(stored)), ...nearMisses(found)],
+      unproven: unprovenTypes(type, layout),
       text: isText(type) && !layout.isObjectId ? (isRange ? "range" : "equality") : undefined,
     });
   }

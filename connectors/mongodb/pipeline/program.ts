@@ -1,4 +1,5 @@
 import { type ErrorFacts, formatPath, type PlanPath } from "../../../lib/connector/index.js";
+import type { BsonType } from "../bson-types.js";
 import { type Code, type Stage, Variables } from "./code.js";
 
 /** An error that a pipeline may raise. */
@@ -14,6 +15,8 @@ export interface FieldTest {
   readonly conditions: readonly Stage[];
   /** A value of another type meets one of these, unless it is an array. */
   readonly misfits: readonly Stage[];
+  /** Values of these types may fit or not, which only the pipeline can tell. */
+  readonly unproven: readonly BsonType[];
   /** How it compares text, if it does. */
   readonly text: "equality" | "range" | undefined;
 }

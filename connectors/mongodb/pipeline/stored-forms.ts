@@ -28,7 +28,8 @@ export interface StoredForm {
   readonly convert?: (value: string) => Code;
 }
 
-const UUIDS = [0x00, 0xff].map((byte) => binary(new Uint8Array(16).fill(byte), "04")) as [Stage, Stage];
+/** The least and the greatest. Bytes are ordered by length and subtype first. */
+export const UUIDS = [0x00, 0xff].map((byte) => binary(new Uint8Array(16).fill(byte), "04")) as [Stage, Stage];
 
 export const isAbsent = (value: Code): Code => hasType(value, "missing", ...NULL_TYPES);
 
@@ -112,7 +113,6 @@ export function storedForm(type: Type, layout: Layout): StoredForm | undefined {
       return { types: ["bool"] };
     case "binary":
       return { types: ["binData"] };
-    // Bytes are ordered by length and subtype first.
     case "uuid":
       return { types: ["binData"], holds: (value) => within(value, ...UUIDS) };
     case "struct":
@@ -123,6 +123,22 @@ export function storedForm(type: Type, layout: Layout): StoredForm | undefined {
     default:
       return { types: type.kind === "list" ? ["array"] : [] };
   }
+}
+
+/** The types of which every value fits, where only some of another type's do. */
+const ALWAYS_FITTING: Partial<Record<Type["kind"], readonly BsonType[]>> = {
+  i32: ["int"],
+  i64: ["int", "long"],
+  fp64: ["int", "double"],
+};
+
+/** The types that a value may be stored as, and yet not fit. */
+export function unprovenTypes(type: Type, layout: Layout): BsonType[] {
+  const form = storedForm(type, layout);
+  // Milliseconds and microseconds hold every date of the next 290,000 years.
+  const holdsAnyDate = isMoment(type) && unitOf(type) <= NANOS_PER_MILLI && unitOf(type) >= 1000n;
+  if (form?.holds === undefined || holdsAnyDate) return [];
+  return form.types.filter((stored) => !ALWAYS_FITTING[type.kind]?.includes(stored));
 }
 
 export const fits = (value: string, { types, holds }: StoredForm): Code =>

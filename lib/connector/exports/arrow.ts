@@ -27,6 +27,7 @@ export {
   viewAs,
   zeroNulls,
 } from "../../arrow/column.js";
+export { decompressFrame } from "../../arrow/compression.js";
 export { deferred } from "../../arrow/deferred.js";
 export { Allowance, about, Budget, inColumn, unfitValue } from "../../arrow/errors.js";
 export { type FileOptions, openArrowFile } from "../../arrow/file.js";

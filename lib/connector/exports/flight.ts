@@ -11,9 +11,14 @@ export {
   type FlightInfo,
   FlightInfoSchema,
   FlightService,
+  ResultSchema,
   TicketSchema,
 } from "../../gen/arrow/flight/protocol/flight_pb.js";
 export {
+  ActionBeginTransactionRequestSchema,
+  ActionBeginTransactionResultSchema,
+  ActionEndTransactionRequest_EndTransaction,
+  ActionEndTransactionRequestSchema,
   CommandGetSqlInfoSchema,
   CommandGetTablesSchema,
   CommandStatementSubstraitPlanSchema,
