@@ -44,7 +44,8 @@ function variants(fn: Advertised, instance: Instance, use: Use | undefined): Var
   const enums = use?.[0] === "enum_0" ? [[use[1]], ...fn.enums.slice(1)] : fn.enums;
   const limits = {
     settings: name ? 4 : 16,
-    literals: fn.definition.kind === "scalar" ? literalsTried(fn, instance) : 0,
+    // The call without options has been tried on literals.
+    literals: fn.definition.kind === "scalar" && !name ? literalsTried(fn, instance) : 0,
   };
   const defaults = Object.fromEntries([...fn.options].map(([option, [first = ""]]) => [option, first]));
   return variantsOf({ ...fn, options, enums, hasDefaults: false }, instance, limits).map((variant) => ({

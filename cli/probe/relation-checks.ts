@@ -81,6 +81,7 @@ const fetches: Check[] = [
     LIMITING,
     trial([MANY], (t) => r.fetchRows(sorted(t), 4), "of sorted rows"),
     trial([LEFT], (t) => r.filter(r.fetchRows(sorted(t), 3), CONDITION), "below a filter"),
+    trial([LEFT], (t) => r.fetchRows(r.sort(r.fetchRows(sorted(t), 4), sortKey(ID), sortKey(KEY)), 2), "below another"),
   ),
   check(
     relation("FETCH", ["modes", "WITH_TIES"]),
@@ -90,6 +91,7 @@ const fetches: Check[] = [
     form("OFFSET"),
     trial([EQUAL], (t) => r.fetchRows(t, 3, 4)),
     trial([MANY], (t) => r.fetchRows(sorted(t), 3, 2), "of sorted rows"),
+    trial([LEFT], (t) => sorted(r.fetchRows(sorted(t), 9, 4), "DESC_NULLS_LAST"), "below a sort"),
   ),
   check(
     form("NO_COUNT"),

@@ -97,7 +97,8 @@ const cannotCheck = (column: Column, what: string): FerryError =>
 /** A cast that keeps every digit either loses nothing or fails. */
 function converted(stored: Column, column: Column, sent: Read, binding: Binding): Computed {
   // The read may declare a stand-in for the table's type.
-  const held = bindColumns(sent, servedTable(sent, binding)).get(column.id)?.type ?? UNKNOWN;
+  const { type: held = UNKNOWN, nativeType = "" } = bindColumns(sent, servedTable(sent, binding)).get(column.id) ?? {};
+  if (variationOf(nativeType, binding.reader)?.isOnlyRead) throw cannotCheck(column, `to compute on ${nativeType}`);
   const [from, to] = [exactDigits(held), exactDigits(column.type)];
   const isLossless =
     needsNoCast(held, column.type) || widens(held, column.type) || (from && to && from.scale <= to.scale);

@@ -6,7 +6,7 @@ import type { Column } from "../plan/expr.js";
 import type { Read, Rel, Root } from "../plan/rel.js";
 import { formatType } from "../plan/type-text.js";
 import { type SimpleKind, simpleType, type Type } from "../plan/types.js";
-import { bottomUp } from "./consumers/adapt.js";
+import { bottomUp, withSortsLast } from "./consumers/adapt.js";
 import { ENGINE_CHOICES } from "./consumers/engine-choices.js";
 import { holdToChoices, MAY_OVERFLOW } from "./consumers/hold-to-choices.js";
 import { Inexpressible } from "./refusal.js";
@@ -28,11 +28,22 @@ const CAUTIOUS: Style = { listsOutputs: true, lacksReadMasks: true, lacksReferen
 /** Whether a read may declare just some of a table's columns. */
 export const bindsByName = ({ profile }: ForeignReader): boolean => profile === "datafusion-44";
 
+interface Variation {
+  /** Its `type_variation_reference`. */
+  readonly number: number;
+  /** The type to declare, if not the one that holds the column's values. */
+  readonly kind?: SimpleKind;
+  /** Not even a cast may be asked for. */
+  readonly isOnlyRead?: boolean;
+}
+
 /** DataFusion refuses a read that does not give a column's layout by its own numbers. An unsigned type counts as one. */
-const DATAFUSION_VARIATIONS: Readonly<Record<string, { readonly number: number; readonly kind?: SimpleKind }>> = {
+const DATAFUSION_VARIATIONS: Readonly<Record<string, Variation>> = {
   large_utf8: { number: 1 },
   large_binary: { number: 1 },
+  large_list: { number: 1 },
   date64: { number: 1 },
+  decimal256: { number: 1 },
   utf8_view: { number: 2 },
   binary_view: { number: 2 },
   uint8: { number: 1, kind: "i8" },
@@ -41,12 +52,17 @@ const DATAFUSION_VARIATIONS: Readonly<Record<string, { readonly number: number; 
   uint64: { number: 1, kind: "i64" },
 };
 
-/** How a read declares a column of this Arrow type, if not plainly. It is then cast before anything is computed on it. */
-export const variationOf = (
-  arrowType: string,
-  { profile }: ForeignReader,
-): (typeof DATAFUSION_VARIATIONS)[string] | undefined =>
-  profile === "datafusion-44" ? DATAFUSION_VARIATIONS[arrowType] : undefined;
+/** An engine computes in the type that it has, whatever a read declares, and these are narrower than Substrait's. */
+const NARROWER = /^(dictionary<)?(uint|float16)/;
+/** Acero misses the NULLs in these, or crashes on them. */
+const ENCODED = /^(dictionary|null|\w+_view$)/;
+
+/** Defined for a column of an Arrow type that must be cast before anything is computed on it. */
+export function variationOf(arrowType: string, { profile }: ForeignReader): Variation | undefined {
+  if (profile === "datafusion-44") return DATAFUSION_VARIATIONS[/^(?:dictionary<)?(\w*)/.exec(arrowType)?.[1] ?? ""];
+  if (profile === "acero" && arrowType.startsWith("run_end_encoded")) return { number: 0, isOnlyRead: true };
+  return NARROWER.test(arrowType) || (profile === "acero" && ENCODED.test(arrowType)) ? { number: 0 } : undefined;
+}
 
 const writableTypes = new LruCache<boolean>(1000);
 
@@ -106,7 +122,9 @@ export function writeForeign(root: Root, reader: ForeignReader): Uint8Array {
   const engine = engineName(reader.profile);
   const declared = (rel: Rel): Rel =>
     rel.kind === "read" ? { ...rel, schema: rel.schema.map((column) => declarable(column, reader)) } : rel;
-  const rel = bottomUp((node) => declared(engine ? holdToChoices(node, engine) : node))(root.rel);
+  const rel = bottomUp((node) => declared(engine ? holdToChoices(node, engine) : node))(
+    engine ? root.rel : withSortsLast(root.rel),
+  );
   const target = { format: formatOf(reader.profile, "binary"), maxDepth: reader.maxDepth, style: CAUTIOUS };
   return writePlan([{ ...root, rel }], target).encoding.value as Uint8Array;
 }

@@ -1,5 +1,5 @@
 // DataFusion 44 and Acero behind the example server, under the profiles that Ferry ships.
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import connector from "../../connectors/flight-sql/connector.js";
@@ -10,7 +10,8 @@ import { PROFILES, startConsumer } from "../consumers/servers.js";
 import { samplesFor } from "../docs/samples.js";
 import { useMongo } from "../mongodb/server.js";
 import { testCluster } from "../negotiator/cluster.js";
-import { runSplit, runWhole } from "../support/answers.js";
+import { sqlRunner } from "../sql/judged.js";
+import { runSplit } from "../support/answers.js";
 import { kitSettings } from "../support/conformance.js";
 import { corpusCases, hasCorpus } from "../support/corpus.js";
 import * as p from "../support/plans.js";
@@ -37,7 +38,7 @@ const mongo = useMongo();
 const engines = await Promise.all(Object.entries(PROFILES).map(open));
 afterAll(() => Promise.all(engines.map(([, { consumer, kit }]) => kit.close().then(consumer.stop))));
 
-describe.each(engines)("%s", (_, { consumer, profile, kit }) => {
+describe.each(engines)("%s", (engine, { consumer, profile, kit }) => {
   const checks = Object.entries(SAMPLED).flatMap(([kind, count]) =>
     sampleOf(
       kit.checks.filter((check) => check.kind === kind),
@@ -71,38 +72,69 @@ describe.each(engines)("%s", (_, { consumer, profile, kit }) => {
     });
   });
 
+  /** Serves the tables that a Python expression gives by name. `sql` has DuckDB finish what is handed back. */
+  async function serving(tables) {
+    const folder = tempFolder();
+    const script = `import pyarrow as pa, pyarrow.compute as pc, sys
+for name, table in (${tables}).items():
+    with pa.ipc.new_file(f"{sys.argv[1]}/{name}.arrow", table.schema) as file: file.write_table(table, 2000)`;
+    expect((await start("python", ["-c", script, folder]).exited).stderr).toBe("");
+    consumer.fill(Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name))])));
+    const cluster = testCluster();
+    const [executor, finisher] = [await cluster.engine({ flightSql: consumer.url, profile }), await cluster.engine({})];
+    const run = await sqlRunner(executor, finisher);
+    return { executor, finisher, sql: async (text) => (await run(text)).rows };
+  }
+
   test("gives views, dictionaries and types that its profile lacks as plain columns", async () => {
-    const file = join(tempFolder(), "odd.arrow");
-    const script = `import pyarrow as pa, sys
-table = pa.table({
-    "n": pa.array([1, 2**32 - 1, None], pa.uint32()),
-    "viewed": pa.array(["short", "longer than twelve bytes", None], pa.string_view()),
-    "coded": pa.array(["a", None, "a"]).dictionary_encode(),
-    "at": pa.array([1, None, 2], pa.timestamp("ns")),
-    "items": pa.array([[1], [], None], pa.list_(pa.int64())),
-})
-with pa.ipc.new_file(sys.argv[1], table.schema) as file: file.write_table(table)`;
-    expect((await start("python", ["-c", script, file]).exited).stderr).toBe("");
-    consumer.fill({ "odd.arrow": readFileSync(file) });
-    const executor = await testCluster().engine({ flightSql: consumer.url, profile });
-    const columns = { viewed: "string?", coded: "string?", at: "pts?<9>", items: "list?<i64?>" };
-    const { rows } = await runWhole(executor, p.plan(p.read("odd", columns), { names: Object.keys(columns) }));
-    expect(rows).toEqual([
-      ["short", "a", "1970-01-01T00:00:00.000000001", [1n]],
-      ["longer than twelve bytes", null, null, []],
-      [null, "a", "1970-01-01T00:00:00.000000002", null],
+    const { executor, finisher, sql } = await serving(`{"odd": pa.table({
+      "viewed": pa.array(["short", "longer than twelve bytes", None], pa.string_view()),
+      "coded": pa.array(["a", None, "a"], pa.large_string()).dictionary_encode(null_encoding="encode"),
+      "at": pa.array([1, None, 2], pa.timestamp("ns")),
+      "items": pa.array([[1], [], None], pa.large_list(pa.int64())),
+      "place": pa.array([{"x": 1}, None, {"x": None}]),
+    })}`);
+    expect(await sql("SELECT * FROM odd")).toEqual([
+      ["short", "a", "1970-01-01T00:00:00.000000001", [1n], [1n]],
+      ["longer than twelve bytes", null, null, [], null],
+      [null, "a", "1970-01-01T00:00:00.000000002", null, [null]],
     ]);
-    const large = p.filter(p.read("odd", { n: "i64?", viewed: "string?" }), p.gt(p.field(0), p.lit(1n)));
-    const filtered = await runSplit(
-      executor,
-      await testCluster().engine({}),
-      p.plan(large, { names: ["n", "viewed"] }),
-    );
-    expect(filtered.rows).toEqual([[2n ** 32n - 1n, "longer than twelve bytes"]]);
     const coarse = p.aggregate(p.read("odd", { at: "pts?<6>" }), [p.field(0)], []);
-    await expect(runSplit(executor, await testCluster().engine({}), p.plan(coarse, { names: ["at"] }))).rejects.toThrow(
-      /without loss/,
-    );
+    await expect(runSplit(executor, finisher, p.plan(coarse, { names: ["at"] }))).rejects.toThrow(/without loss/);
+  });
+
+  test("computes on the values of such columns, and not on their layouts", async () => {
+    const { sql } = await serving(`{"odd": pa.table({
+      "viewed": pa.array(["b", "longer than twelve bytes", None], pa.string_view()),
+      "coded": pa.array([7, None, 9]).dictionary_encode(null_encoding="encode"),
+      "n": pa.array([1, 2**32 - 1, None], pa.uint32()),
+      "wide": pa.array([1, 2**64 - 1, None], pa.uint64()),
+    }), **({"runs": pa.table({"v": pc.run_end_encode(pa.array(["a", None, None]))})} if "${engine}" == "acero" else {})}`);
+    expect(await sql("SELECT viewed, n FROM odd WHERE viewed > 'b' AND n > 1")).toEqual([
+      ["longer than twelve bytes", 2n ** 32n - 1n],
+    ]);
+    expect(await sql("SELECT count(*) FROM odd a JOIN odd b USING (viewed)")).toEqual([[2n]]);
+    expect(await sql("SELECT count(coded), max(coded) FROM odd")).toEqual([[2n, 9n]]);
+    expect(await sql("SELECT n FROM odd WHERE coded IS NULL")).toEqual([[2n ** 32n - 1n]]);
+    expect(await sql("SELECT sum(wide + wide) FROM odd")).toEqual([[`${2n ** 65n}`]]);
+    if (engine === "acero") expect(await sql("SELECT count(v) FROM runs")).toEqual([[1n]]);
+  });
+
+  test("keeps the order and the bounds of rows that fill many batches", async () => {
+    const { sql } = await serving(`{"t": pa.table({"n": [n * 7919 % 30000 for n in range(30000)], "k": [1] * 30000})}`);
+    const from = (first, count, step = 1) => Array.from({ length: count }, (_, i) => BigInt(first + i * step)).join();
+    const sorted = (bounds = "") => `(SELECT * FROM t ORDER BY n ${bounds}) sorted`;
+    for (const [query, wanted] of [
+      [`SELECT n + 1 FROM ${sorted()} WHERE n > 3`, from(5, 29_996)],
+      [`SELECT n * 2 FROM ${sorted("OFFSET 100")} LIMIT 20000`, from(200, 20_000, 2)],
+      [`SELECT n FROM ${sorted("OFFSET 29997")} ORDER BY n DESC`, from(29_999, 3, -1)],
+      [`SELECT n FROM ${sorted("LIMIT 50")} ORDER BY n, k LIMIT 20`, from(0, 20)],
+      [`SELECT n * 2 FROM ${sorted("LIMIT 10 OFFSET 9")} OFFSET 7`, from(32, 3, 2)],
+      ["SELECT count(*) FROM (SELECT n, count(*) FROM t GROUP BY n LIMIT 7) any_groups", "7"],
+      ["SELECT count(*) FROM (SELECT a.n FROM t a JOIN t b USING (n) LIMIT 7) any_pairs", "7"],
+      ["SELECT count(*) FROM (SELECT n FROM t UNION ALL SELECT k FROM t OFFSET 59993) any_rows", "7"],
+    ])
+      expect((await sql(query)).join() === wanted, query).toBe(true);
   });
 });
 

@@ -1,5 +1,5 @@
 // Adapts plans for Acero, the engine of Arrow C++ and pyarrow.
-import { extend, makeFilter, makeJoin, makeProject } from "../../plan/build.js";
+import { extend, makeFilter, makeJoin, makeProject, makeSort } from "../../plan/build.js";
 import { isSmallConstant } from "../../plan/constants.js";
 import { commonType, exactDigits, widens } from "../../plan/conversion.js";
 import { isConstant, mayFail } from "../../plan/effects.js";
@@ -214,6 +214,17 @@ function lacks(expr: Expr): string | undefined {
   return childrenOf(expr).slice(1).some(canFail) ? "a CASE that guards a branch against errors" : undefined;
 }
 
+/** Acero numbers the batches of a table and of a sort. A fetch of any others crashes it. */
+const hasRowOrder = (rel: Rel): boolean =>
+  rel.kind === "filter" || rel.kind === "project"
+    ? hasRowOrder(rel.input)
+    : /^(read|fragment|sort|fetch)$/.test(rel.kind) || (rel.kind === "aggregate" && rel.keys.length === 0);
+
+function inAnyOrder(rel: Rel, adapting: Adapting): Rel {
+  const key = { expr: literal(0n, simpleType("i32"), rel.path), descending: false, nullsFirst: false };
+  return overColumns(makeSort({ path: rel.path }, rel, [key]), adapting);
+}
+
 function reshape(sent: Rel, adapting: Adapting): Rel {
   const { refuse } = adapting;
   const rel = sent.kind === "fragment" ? sent : mapRel(sent, { expr: spelledOut });
@@ -244,7 +255,7 @@ function reshape(sent: Rel, adapting: Adapting): Rel {
     }
     case "fetch":
       if (rel.withTies) refuse(rel.path, "a fetch with ties");
-      return rel;
+      return hasRowOrder(rel.input) ? rel : mapRel(rel, { input: (input) => inAnyOrder(input, adapting) });
     case "set":
       return rel.operation === "UNION_ALL"
         ? withEqualSchemas(rel, adapting)
@@ -285,6 +296,7 @@ function runsCast(cast: Cast): boolean {
 export const acero: ConsumerEngine = {
   style: () => ({ listsOutputs: true, setIndex: "absent", lacksReadMasks: true, lacksReferences: true }),
   ignoresReadFilters: true,
+  namesOnlyColumns: true,
   calls: CALLS,
   reshape,
   finish: checkTypesKnown,

@@ -18,6 +18,7 @@ import {
 } from "../../plan/expr.js";
 import { mapChildren } from "../../plan/expr-walk.js";
 import { asSent, inlined } from "../../plan/invocations.js";
+import { flattenNames } from "../../plan/names.js";
 import type { Aggregate, Computed, Measure, Project, Rel, Root } from "../../plan/rel.js";
 import { mapInner, mapRel } from "../../plan/rel-walk.js";
 import { sharedRewriter } from "../../plan/shared.js";
@@ -29,6 +30,7 @@ import { declaresAnd, type PlanSource, producerOf } from "../read/plan.js";
 import { Inexpressible } from "../refusal.js";
 import { NEWEST_RELEASE, profileName } from "../release.js";
 import type { Adapting, ConsumerEngine, Spelling } from "./consumer.js";
+import { sortedLast, withSortedInput } from "./sort-last.js";
 import { test } from "./spell.js";
 
 /** Arrow has one type for text. */
@@ -247,6 +249,8 @@ export function bottomUp(rewrite: (rel: Rel) => Rel): (rel: Rel) => Rel {
   return visit;
 }
 
+export const withSortsLast = (result: Rel): Rel => sortedLast(bottomUp(withSortedInput)(result));
+
 export interface Adaptation extends Omit<Adapting, "refuse"> {
   readonly engine: ConsumerEngine;
   /** The engine's profile, for messages. */
@@ -262,6 +266,16 @@ function distinctNames(names: readonly string[]): string[] {
     for (let i = 2; taken.has(free); i++) free = `${name}_${i}`;
     taken.add(free);
     return free;
+  });
+}
+
+/** A root's names without those of nested fields. */
+function columnNames(names: readonly string[], columns: readonly Column[]): string[] {
+  let next = 0;
+  return columns.map((column) => {
+    const name = names[next] ?? column.name;
+    next += flattenNames([column]).length;
+    return name;
   });
 }
 
@@ -286,9 +300,8 @@ export function adaptRoots(
   });
   const spell = bottomUp((rel) => adapter.rel(rel));
   const finish = bottomUp((rel) => (exact && engine.finish?.(rel, adapting)) || rel);
-  return roots.map((root) => ({
-    ...root,
-    rel: finish(spell(reshape(root.rel))),
-    names: exact && root.names ? distinctNames(root.names) : root.names,
-  }));
+  const ordered = (rel: Rel): Rel => (exact && engine.losesOrder ? withSortsLast(rel) : rel);
+  const namesOf = ({ names, columns }: Root): Root["names"] =>
+    exact && names ? distinctNames(engine.namesOnlyColumns ? columnNames(names, columns) : names) : names;
+  return roots.map((root) => ({ ...root, rel: finish(spell(reshape(ordered(root.rel)))), names: namesOf(root) }));
 }

@@ -42,6 +42,10 @@ export interface ConsumerEngine {
   readonly producer?: string;
   readonly style: (release: number) => Style;
   readonly ignoresReadFilters?: boolean;
+  /** Whether its filters and projections may reorder sorted rows. */
+  readonly losesOrder?: boolean;
+  /** Whether a root names its columns alone, and not their nested fields. */
+  readonly namesOnlyColumns?: boolean;
   /** By the standard name, without its signature. */
   readonly calls: ReadonlyMap<string, Spelling>;
   /** More of those, for the residuals of its own plans only. */

@@ -24,7 +24,7 @@ import {
   simpleType,
   type Type,
 } from "../../plan/types.js";
-import { expressionsOf, inputsOf, outerColumns, subqueriesIn, visitRel } from "../../plan/uses.js";
+import { expressionsOf, hasWindow, inputsOf, outerColumns, subqueriesIn, visitRel } from "../../plan/uses.js";
 import { GROUPING_ID_SINCE } from "../producers/datafusion.js";
 import { asLeftJoin } from "../write/joins.js";
 import type { Adapting, ConsumerEngine } from "./consumer.js";
@@ -104,11 +104,27 @@ function withDefiniteConditions(sent: Expr): Expr {
   return { ...expr, branches };
 }
 
-const holdsTopRows: (rel: Rel) => boolean = memoized((rel) => {
-  if (rel.kind === "reference") return holdsTopRows(rel.target.rel);
-  if (rel.kind === "fetch" && rel.count && rel.order.length > 0) return true;
-  return rel.kind !== "fragment" && [...inputsOf(rel), ...subqueriesIn(expressionsOf(rel))].some(holdsTopRows);
-});
+function holding(isSought: (rel: Rel) => boolean): (rel: Rel) => boolean {
+  const holds: (rel: Rel) => boolean = memoized((rel) => {
+    if (rel.kind === "reference") return holds(rel.target.rel);
+    return (
+      isSought(rel) || (rel.kind !== "fragment" && [...inputsOf(rel), ...subqueriesIn(expressionsOf(rel))].some(holds))
+    );
+  });
+  return holds;
+}
+
+const holdsFetch = holding(({ kind }) => kind === "fetch");
+const holdsTopRows = holding((rel) => rel.kind === "fetch" && rel.count !== undefined && rel.order.length > 0);
+
+/** DataFusion moves a sort below a fetch, or merges the two and loses one's bounds. */
+function checkSortsStay(rel: Rel, { refuse }: Adapting): void {
+  const sorts =
+    rel.kind === "sort" ||
+    (rel.kind === "project" && rel.computed.some(({ expr }) => hasWindow(expr))) ||
+    (rel.kind === "aggregate" && rel.measures.some(({ call }) => call.sorts.length > 0));
+  if (sorts && inputsOf(rel).some(holdsFetch)) refuse(rel.path, "a way to keep a sort above a fetch");
+}
 
 /** DataFusion merges a fetch into its sort, and then moves conditions below both. It leaves a join's keys alone. */
 function checkConditionsStay(rel: Rel, { refuse }: Adapting): void {
@@ -189,6 +205,7 @@ const SET_OPERATIONS = [
 function reshape(sent: Rel, adapting: Adapting): Rel {
   const { exact, refuse } = adapting;
   const rel = exact ? mapRel(sent, { expr: withDefiniteConditions }) : sent;
+  if (exact) checkSortsStay(rel, adapting);
   if (rel.kind === "aggregate" && (!exact || rel.measures.every(({ call }) => call.phase === "INITIAL_TO_RESULT"))) {
     return withGroupingMask(withoutAddedKeys(rel), adapting);
   }
@@ -276,6 +293,7 @@ export const datafusion: ConsumerEngine = {
     lacksReferences: true,
   }),
   ignoresReadFilters: true,
+  losesOrder: true,
   calls: DATAFUSION_CALLS,
   ownCalls: DATAFUSION_OWN_CALLS,
   restore: restoreOwn,
