@@ -23,6 +23,9 @@ export interface Patience {
   readonly signal: AbortSignal;
 }
 
+/** For a plan whose turn came after the consumer had gone. */
+export const UNASKED: Answer = { kind: "refused", said: "" };
+
 const POLL_MS = 100;
 /** No trial has nearly this large an answer. */
 const MAX_ANSWER_BYTES = 4 * 2 ** 20;
@@ -31,6 +34,7 @@ export class Consumer {
   plansSent = 0;
   /** Set once it has stopped answering, and has not come back. */
   isGone = false;
+  #latest: Promise<unknown> = Promise.resolve();
 
   constructor(
     readonly client: FlightSqlClient,
@@ -38,7 +42,14 @@ export class Consumer {
     readonly patience: Patience,
   ) {}
 
-  async ask(statement: Statement, fields: readonly Field[]): Promise<Answer> {
+  /** Plans go one at a time, so that a crash or a hang has one cause. */
+  ask(statement: Statement, fields: readonly Field[]): Promise<Answer> {
+    const answer = this.#latest.then(() => (this.isGone ? UNASKED : this.#ask(statement, fields)));
+    this.#latest = answer;
+    return answer;
+  }
+
+  async #ask(statement: Statement, fields: readonly Field[]): Promise<Answer> {
     const { timeoutMs, signal } = this.patience;
     const result = { fields, maxPieceBytes: MAX_MESSAGE_BYTES, deadline: Date.now() + timeoutMs };
     const pieces: Uint8Array[] = [];

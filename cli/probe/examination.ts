@@ -8,8 +8,9 @@ import { expressionsOf, visitRel } from "../../lib/plan/uses.js";
 import { type Use, usesOf } from "../../lib/planner/support/node-uses.js";
 import { expressionNeed, type Need, relationNeed } from "../../lib/planner/support/obstacles.js";
 import type { ForeignReader } from "../../lib/substrait/foreign.js";
+import { UNASKED } from "./consumer.js";
 import { type Judge, type Judgement, prepare } from "./judge.js";
-import { type Feed, rootOf } from "./tables.js";
+import { type Feed, picksSamples, rootOf } from "./tables.js";
 import { type Check, type Claim, claimId } from "./trial.js";
 import { PROBED_TYPES } from "./type-checks.js";
 
@@ -23,9 +24,12 @@ export interface Finding {
   readonly judgement?: Judgement | undefined;
 }
 
+/** While the consumer answers one function's plan, those of others are written. */
+const LANES = 3;
+
 const TYPE_NAMES = new Set(PROBED_TYPES.map(typeName));
 
-/** The claims that a plan relies on. The rows that come with it rely only on their types. */
+/** The claims that a plan relies on. Its rows rely only on their types, and not on all that `equal` does. */
 function claimsIn(root: Rel): Claim[] {
   const claims: Claim[] = [];
   const add = (section: Claim["section"], [key, ...uses]: Need): void => {
@@ -44,7 +48,7 @@ function claimsIn(root: Rel): Claim[] {
   visitRel(root, (rel) => {
     if (rel.kind !== "kept") add("relations", relationNeed(rel));
     usesOf(rel).forEach(addUse);
-    if (rel.kind !== "values") for (const expr of expressionsOf(rel)) visitExpr(expr, addExpr);
+    if (rel.kind !== "values" && !picksSamples(rel)) for (const expr of expressionsOf(rel)) visitExpr(expr, addExpr);
     return true;
   });
   return claims;
@@ -76,12 +80,39 @@ export class Examination {
     return [...this.findings.values()].filter(({ status }) => statuses.includes(status)).length;
   }
 
+  /** A check may rely on earlier ones, but not on another function's. */
   async run(checks: readonly Check[], feed: Feed = this.feed): Promise<void> {
+    const functions = new Map<string, Check[]>();
     for (const check of checks) {
-      const finding = this.judge.consumer.isGone ? undefined : await this.#examine(check, feed);
-      this.findings.set(claimId(check.claim), { claim: check.claim, status: "untried", ...finding });
-      this.onChecked();
+      const { section, key } = check.claim;
+      if (section.endsWith("functions")) functions.set(key, [...(functions.get(key) ?? []), check]);
+      else {
+        await this.#runInLanes([...functions.values()], feed);
+        functions.clear();
+        await this.#runOne(check, feed);
+      }
     }
+    await this.#runInLanes([...functions.values()], feed);
+  }
+
+  async #runInLanes(groups: readonly (readonly Check[])[], feed: Feed): Promise<void> {
+    const waiting = groups.values();
+    const lane = async (): Promise<void> => {
+      for (const group of waiting) for (const check of group) await this.#runOne(check, feed);
+    };
+    await Promise.all(Array.from({ length: LANES }, lane));
+    // The report and the profile keep the order of the checks.
+    for (const id of groups.flat().map(({ claim }) => claimId(claim))) {
+      const finding = this.findings.get(id) as Finding;
+      this.findings.delete(id);
+      this.findings.set(id, finding);
+    }
+  }
+
+  async #runOne(check: Check, feed: Feed): Promise<void> {
+    const finding = this.judge.consumer.isGone ? undefined : await this.#examine(check, feed);
+    this.findings.set(claimId(check.claim), { claim: check.claim, status: "untried", ...finding });
+    this.onChecked();
   }
 
   #hasFailed(claim: Claim): boolean {
@@ -112,7 +143,8 @@ export class Examination {
       const sent = prepare(trial, feed, this.reader, undefined, root);
       if (sent === undefined) continue;
       const judgement = await this.judge.judgeInParts(sent, wasRight);
-      const { verdict, wanted } = judgement;
+      const { verdict, wanted, answer } = judgement;
+      if (answer === UNASKED) return undefined;
       if (verdict === "right") wasRight = true;
       else if (verdict === "refused") {
         if (!mayRefuseSome(claim)) refused ??= judgement;

@@ -29,14 +29,18 @@ import { PROBED_TYPES } from "./type-checks.js";
 
 const ROWS_TRIED = 130;
 const FAILURES_TRIED = 2;
+/** The plain call is tried on every choice of types, and an option, DISTINCT or a window on this many. */
+const INSTANCES_OF_OPTIONS = 3;
 /** A function with more combinations of enumerations than this is not probed, and so never listed. */
 const MAX_ENUMERATED = 64;
 /** The answers of these depend on the order of their rows, or are estimates. */
 const UNDETERMINED = /^(string_agg|array_agg|approx_\w+|(first|last|nth)_value)$/;
 
-/** Engines have ways of their own for constant patterns, places and counts. */
-const literalsTried = ({ name }: Advertised, { types }: Instance): number =>
-  name === "like" ? 16 : types.some(isText) || /^(round|shift_)/.test(name) ? 4 : 0;
+/** Engines have ways of their own for constant patterns, places and counts. Those are the same for each kind of text. */
+function literalsTried({ name }: Advertised, { types }: Instance): number {
+  if (types.some((type) => isText(type) && type.kind !== "string")) return 1;
+  return name === "like" ? 16 : types.some(isText) || /^(round|shift_)/.test(name) ? 4 : 0;
+}
 
 function variants(fn: Advertised, instance: Instance, use: Use | undefined): Variant[] {
   const [name = "", value = ""] = use?.[0] === "options" ? use[1].split("=") : [];
@@ -89,7 +93,8 @@ function* scalarTrials(fn: Advertised, { types, samples }: Instance, variant: Va
   if (safe.length === 0) return;
   yield over(safe);
   // Engines evaluate a condition in other ways than a column, and this needs no projection.
-  if (variant.type.kind === "bool") yield { ...over(safe), plan: (t) => r.filter(t, made) };
+  if (variant.type.kind === "bool" && variant.literals.size === fn.literalArguments.length)
+    yield { ...over(safe), plan: (t) => r.filter(t, made) };
   for (const row of spreadOut(raising, FAILURES_TRIED)) yield over([row]);
 }
 
@@ -159,7 +164,12 @@ function checksOf(fn: Advertised): Check[] {
       : []),
   ];
   const key = functionKey(extension, signature);
-  return uses.map((use) => ({ claim: { section: `${kind}_functions`, key, use }, trials: () => trialsOf(fn, use) }));
+  const instancesFor = (use: Use | undefined): readonly Instance[] =>
+    use === undefined || use[0] === "enum_0" ? fn.instances : spreadOut(fn.instances, INSTANCES_OF_OPTIONS);
+  return uses.map((use) => ({
+    claim: { section: `${kind}_functions`, key, use },
+    trials: () => trialsOf(fn, use, instancesFor(use)),
+  }));
 }
 
 const isProbed = ({ definition, name, enums, instances }: Advertised): boolean =>

@@ -7,7 +7,7 @@ import * as r from "../../lib/connector/conformance/plans/relations.js";
 import { asTestTable, type SampleTable } from "../../lib/connector/conformance/queries.js";
 import { rowsToArrow } from "../../lib/connector/write-rows.js";
 import { literal } from "../../lib/plan/expr.js";
-import type { Root } from "../../lib/plan/rel.js";
+import type { Rel, Root } from "../../lib/plan/rel.js";
 import type { Type } from "../../lib/plan/types.js";
 import { bottomUp } from "../../lib/substrait/consumers/adapt.js";
 import { readPlan } from "../../lib/substrait/read/plan.js";
@@ -64,6 +64,10 @@ export const fromStored =
     const chosen = span ? r.filter(own, and(gt(number, lit(span.from - 1)), lt(number, lit(span.to)))) : own;
     return r.select(chosen, width + 1, ...table.types.map((_, i) => field(i)));
   };
+
+/** Whether this is the filter that takes one set of samples from a stored table. */
+export const picksSamples = (rel: Rel): boolean =>
+  rel.kind === "filter" && rel.input.kind === "read" && rel.input.table.at(-1)?.startsWith("ferry_probe_of_") === true;
 
 export const relationOf = ({ tables, plan }: Trial, feed: Feed, span?: Span): Relation =>
   plan(...(tables.map((table) => feed(table, span)) as [Relation, Relation, Relation]));

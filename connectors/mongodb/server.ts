@@ -80,7 +80,7 @@ export class Server {
     try {
       await this.connect();
       // Where queries would go: a secondary that answers does not help a call that must read the primary.
-      await this.db.command({ ping: 1 }, { readPreference: this.db.readPreference });
+      await this.#ask({ ping: 1 });
     } catch (error) {
       throw this.explain(error);
     }
