@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -28,8 +29,8 @@ export async function writeTables(folder: string): Promise<void> {
   for (const table of [sales, products]) note(`wrote ${table.folder}, ${counted(table.rows, "row")}`);
 }
 
-/** Sales on one executor and products on another, joined through a negotiator. */
-export async function runDemo(signal: AbortSignal): Promise<void> {
+/** Sales on one executor and products on another, joined through a negotiator. `serves` keeps them up afterwards. */
+export async function runDemo(signal: AbortSignal, serves: boolean): Promise<void> {
   const data = await writeSampleData(scratchFolder());
   await section("The query", REVENUE_QUERY.split("\n"));
 
@@ -60,10 +61,16 @@ export async function runDemo(signal: AbortSignal): Promise<void> {
     ]);
     client = connect(await negotiator.url);
     await showFederation(client, data, signal);
+    if (serves) await serveUntilStopped(await negotiator.url, signal);
   } finally {
     client?.close();
     await Promise.all(running.map((service) => service.stop()));
   }
+}
+
+async function serveUntilStopped(url: string, signal: AbortSignal): Promise<void> {
+  note(`The demo keeps running until Ctrl-C. Its console is at ${url}/console/`);
+  if (!signal.aborted) await once(signal, "abort");
 }
 
 async function showFederation(client: FerryClient, data: SampleData, signal: AbortSignal): Promise<void> {

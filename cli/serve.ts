@@ -111,6 +111,7 @@ function serverOptions(config: SharedConfig): Omit<ServerOptions, "service"> {
     healthIntervalMs: config.healthInterval,
     history: config.history,
     keepLiterals: config.keepLiterals,
+    disableConsole: config.disableConsole,
     pgPort: config.pgPort,
     pgMaxConnections: config.pgMaxConnections,
     pgIdleTimeoutMs: config.pgIdleTimeout,

@@ -13,22 +13,43 @@ process.chdir(join(import.meta.dirname, ".."));
 process.env.PATH = join(process.cwd(), "node_modules", ".bin") + delimiter + process.env.PATH;
 
 installDependencies();
-rebuild("lib/gen", ["proto", "buf.yaml", "buf.gen.yaml", "package-lock.json"], () => run("buf", ["generate"]));
-rebuild("dist", [...SOURCES, "tsconfig.json", "scripts/bundle.js", "package-lock.json"], () => {
-  run("tsc", ["-p", "tsconfig.json"]);
-  removeOrphans();
-  run("node", ["scripts/bundle.js"]);
-  chmodSync("dist/cli/main.js", 0o755);
+rebuild(
+  "lib/gen",
+  () => ["proto", "buf.yaml", "buf.gen.yaml", "package-lock.json"],
+  () => run("buf", ["generate"]),
+);
+rebuild(
+  "dist",
+  () => [...SOURCES, "tsconfig.json", "scripts/bundle.js", "package-lock.json"],
+  () => {
+    run("tsc", ["-p", "tsconfig.json"]);
+    removeOrphans();
+    run("node", ["scripts/bundle.js"]);
+    chmodSync("dist/cli/main.js", 0o755);
+  },
+);
+rebuild("dist/console", consoleInputs, () => {
+  run("tsc", ["-p", "console/tsconfig.json"]);
+  run("node", ["scripts/bundle-console.js"]);
 });
+
+/** With the modules of lib/ that the last bundle held, so that a change to any other costs no new one. */
+function consoleInputs() {
+  const list = "dist/console/.modules";
+  const modules = existsSync(list) ? readFileSync(list, "utf8").split("\n").filter(existsSync) : [];
+  return ["console", "scripts/bundle-console.js", "tsconfig.json", "package-lock.json", ...modules];
+}
 
 /** The stamp lies in the output folder, so that deleting the folder also forces the step. */
 function rebuild(output, inputs, build) {
   const stamp = join(output, STAMP);
-  const current = fingerprint(inputs);
+  const before = inputs();
+  const current = fingerprint(before);
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === current) return;
   rmSync(stamp, { force: true });
   build();
-  writeFileSync(stamp, current);
+  const after = inputs();
+  writeFileSync(stamp, after.join() === before.join() ? current : fingerprint(after));
 }
 
 function fingerprint(inputs) {

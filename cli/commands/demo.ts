@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { catchInterrupts } from "../interrupt.js";
 import { addExamples } from "../options.js";
 
@@ -7,10 +7,13 @@ export function addDemo(program: Command): void {
     .command("demo")
     .description("join tables of two executor processes through a negotiator, on sample data")
     .option("--write-tables <DIR>", "only write the sample tables there, to try other commands on")
-    .action(async ({ writeTables: folder }: { writeTables?: string }) => {
+    .addOption(
+      new Option("--serve", "then keep it running, and print its web console's address").conflicts("writeTables"),
+    )
+    .action(async ({ writeTables: folder, serve = false }: { writeTables?: string; serve?: boolean }) => {
       const signal = catchInterrupts();
       const { runDemo, writeTables } = await import("../demo.js");
-      await (folder === undefined ? runDemo(signal) : writeTables(folder));
+      await (folder === undefined ? runDemo(signal, serve) : writeTables(folder));
     });
-  addExamples(command, "ferry demo", "ferry demo --write-tables ./tables");
+  addExamples(command, "ferry demo", "ferry demo --serve", "ferry demo --write-tables ./tables");
 }

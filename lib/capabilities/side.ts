@@ -23,7 +23,7 @@ export interface Side {
 }
 
 /** Parsing blocks other calls. DuckDB's whole dialect is less than a tenth of this. */
-const MAX_DIALECT_LENGTH = 512 * 1024;
+export const MAX_DIALECT_LENGTH: number = 512 * 1024;
 
 export function readDialect(text: string, who: string): Dialect | undefined {
   if (text.length <= MAX_DIALECT_LENGTH) return text.trim() ? parseDialect(text, `the dialect of ${who}`) : undefined;

@@ -22,6 +22,7 @@ import { superviseCalls } from "./doors/connect/interceptor.js";
 import { addOperatorRoutes } from "./doors/connect/operator-routes.js";
 import { listenAdmin } from "./doors/connect/probes.js";
 import { addReflectionRoutes } from "./doors/connect/reflection.js";
+import { addSqlRoutes } from "./doors/connect/sql-routes.js";
 import { listenFlight } from "./doors/flight/port.js";
 import { createLogger, type Logger } from "./log.js";
 import { Connections } from "./net/connections.js";
@@ -47,6 +48,8 @@ export interface ServerOptions extends SecurityOptions, LimitOptions {
   readonly pgMaxConnections?: number | undefined;
   /** How long a session there may be silent. An hour unless given. */
   readonly pgIdleTimeoutMs?: number | undefined;
+  /** Serves no web page at `/console/`. The calls that it makes stay. */
+  readonly disableConsole?: boolean | undefined;
   /** How often TLS and auth files are compared with what is in use. Half a second unless given. */
   readonly reloadMs?: number | undefined;
   /** When a connection is retired. Its running calls go on. 10 minutes unless given. */
@@ -173,7 +176,9 @@ async function start(options: ServerOptions, atEnd: (step: () => unknown) => voi
   const flightOptions = { ...listening, port: options.flightPort ?? 0, serviceFor, calls, maxMessageBytes };
   const flight = opened(await listenFlight(flightOptions));
   addExecutorRoutes(router, serviceFor, { flightPort: flight.number, maxMessageBytes });
-  const dispatch = createDispatcher({ router, calls, probes, maxMessageBytes, showsMetrics: adminPort === undefined });
+  addSqlRoutes(router, serviceFor);
+  const pages = { showsMetrics: adminPort === undefined, showsConsole: !options.disableConsole, checkHost };
+  const dispatch = createDispatcher({ router, calls, probes, maxMessageBytes, ...pages });
   const http = opened(await listenHttp({ ...listening, port: options.port ?? 0 }, dispatch));
   let postgres: Port | undefined;
   if (options.pgPort !== undefined) {

@@ -16,6 +16,8 @@ const messagesIn = (stdout) => JSON.parse(`[${stdout.replaceAll("\n}\n{", "},{")
 test("lists and describes the services", async () => {
   expect((await grpcurl(echo, ["list"])).stdout.trim().split("\n")).toEqual([
     "ferry.v1.ExecutorService",
+    "ferry.v1.OperatorService",
+    "ferry.v1.SqlService",
     "grpc.health.v1.Health",
     "grpc.reflection.v1.ServerReflection",
     "grpc.reflection.v1alpha.ServerReflection",

@@ -2,9 +2,10 @@ import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { expectDemo } from "../cli/fixtures.js";
-import { installedProduct, succeed } from "../support/packed.js";
+import { launchBrowser, link, openConsole, rowsOf, runSql } from "../support/browser.js";
+import { installedProduct, startAsUser, succeed } from "../support/packed.js";
 import { projectDir, tempFolder } from "../support/processes.js";
 
 const MINUTES = 60_000;
@@ -28,6 +29,26 @@ beforeAll(async () => {
 
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
+/** Runs an installed demo with --serve, and a query in the console at the address that it prints. */
+async function expectDemoAndConsole(app) {
+  const demo = startAsUser(app, join(app, "node_modules/.bin/ferry"), "demo", "--serve");
+  onTestFinished(() => demo.stop());
+  const [, url] = await demo.waitFor(/ (http:\/\/127\.0\.0\.1:\d+)\/console\/$/m);
+  const browser = await launchBrowser();
+  onTestFinished(() => browser.close());
+  const page = await openConsole(browser, { url });
+  await link(page, "products").waitFor();
+  await link(page, "Workbench").click();
+  await runSql(page, "SELECT count(*) FROM sales JOIN products ON product = name");
+  expect(await rowsOf(page)).toEqual([["200000"]]);
+
+  const { status, stdout } = await demo.stop("SIGINT");
+  expect(status).toBe(0);
+  expectDemo(stdout);
+  for (const [, pid] of stdout.matchAll(/\(process (\d+)\)/g))
+    expect(() => process.kill(Number(pid), 0)).toThrow("ESRCH");
+}
+
 describe("outside the checkout", { timeout: 10 * MINUTES }, () => {
   test("npm start on a fresh clone runs the demo, and a second build does nothing", async () => {
     const clone = join(scratch, "clone");
@@ -36,10 +57,11 @@ describe("outside the checkout", { timeout: 10 * MINUTES }, () => {
     expectDemo(first.stdout);
     expect(first.stderr).not.toMatch(/npm warn/);
 
-    const builtAt = () => statSync(join(clone, "dist/cli/main.js")).mtimeMs;
+    const builtAt = () =>
+      ["cli/main.js", "console/console.mjs"].map((file) => statSync(join(clone, "dist", file)).mtimeMs);
     const before = builtAt();
     expect(await succeed(clone, "npm", "run", "--silent", "build")).toMatchObject({ stdout: "", stderr: "" });
-    expect(builtAt()).toBe(before);
+    expect(builtAt()).toEqual(before);
 
     rmSync(join(clone, "node_modules/commander"), { recursive: true });
     await succeed(clone, "npm", "run", "build");
@@ -47,9 +69,9 @@ describe("outside the checkout", { timeout: 10 * MINUTES }, () => {
     expect((await succeed(clone, "git", "status", "--porcelain")).stdout).toBe("");
   });
 
-  test("the tarball works with no install script run, and every export loads", async () => {
+  test("the tarball works with no install script run, console included, and every export loads", async () => {
     const app = await installedProduct();
-    expectDemo((await succeed(app, join(app, "node_modules/.bin/ferry"), "demo")).stdout);
+    await expectDemoAndConsole(app);
 
     const installed = join(app, "node_modules/substrait-ferry");
     const { exports } = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
@@ -63,10 +85,10 @@ describe("outside the checkout", { timeout: 10 * MINUTES }, () => {
     }
   });
 
-  test("a git URL installs", async () => {
+  test("a git URL installs, console included", async () => {
     const app = tempFolder({ "package.json": "{}" });
     await succeed(app, "npm", "install", `git+${pathToFileURL(repository)}`);
-    expectDemo((await succeed(app, join(app, "node_modules/.bin/ferry"), "demo")).stdout);
+    await expectDemoAndConsole(app);
   });
 });
 

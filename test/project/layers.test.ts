@@ -68,6 +68,16 @@ test("a connector may import the public library, and nothing behind it", () => {
   expect(refused(sources)).toEqual(["connectors/duckdb/c.ts", "connectors/trino/b.ts"]);
 });
 
+test("the console may import the libraries, and neither the command nor a service", () => {
+  const sources = Object.fromEntries(
+    ["cli", "connectors", "lib", "services"].map((to) => [
+      `console/a/${to}.ts`,
+      `export { x } from "../../${to}/x.js";`,
+    ]),
+  );
+  expect(refused(sources)).toEqual(["console/a/cli.ts", "console/a/connectors.ts", "console/a/services.ts"]);
+});
+
 test("only its connector may import DuckDB", () => {
   const files = [...written, "connectors/trino"].map((from) => `${from}/x.ts`);
   const all = [...files, "connectors/duckdb/x.ts"].map((file) => [file, 'export { x } from "@duckdb/node-api";']);

@@ -9,6 +9,7 @@ import { ExecuteRequestSchema, ExecutorService, FlightMetadataSchema } from "../
 import { file_ferry_v1_flight_sql } from "../../lib/gen/ferry/v1/flight_sql_pb.js";
 import { NegotiatorService } from "../../lib/gen/ferry/v1/negotiator_pb.js";
 import { OperatorService } from "../../lib/gen/ferry/v1/operator_pb.js";
+import { SqlService } from "../../lib/gen/ferry/v1/sql_pb.js";
 import { Health } from "../../lib/gen/grpc/health/v1/health_pb.js";
 import { ServerReflection } from "../../lib/gen/grpc/reflection/v1/reflection_pb.js";
 import { ServerReflection as AlphaReflection } from "../../lib/gen/grpc/reflection/v1alpha/reflection_pb.js";
@@ -22,6 +23,7 @@ const SERVICES = [
   ExecutorService,
   NegotiatorService,
   OperatorService,
+  SqlService,
   FlightService,
   Health,
   ServerReflection,

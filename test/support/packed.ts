@@ -18,9 +18,11 @@ const userEnv = {
   NODE_ENV: "production",
 };
 
+export const startAsUser = (cwd, program, ...args) => start(program, args, { cwd, env: userEnv });
+
 /** Runs a program as a user would, and expects it to succeed. */
 export async function succeed(cwd, program, ...args) {
-  const result = await start(program, args, { cwd, env: userEnv }).exited;
+  const result = await startAsUser(cwd, program, ...args).exited;
   expect(result.status, `${program} ${args.join(" ")}\n${result.stdout}${result.stderr}`).toBe(0);
   return result;
 }

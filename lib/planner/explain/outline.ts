@@ -14,6 +14,7 @@ export interface PlanOutline {
   readonly tables: readonly string[];
   readonly sources: readonly string[];
   readonly fingerprint: string;
+  readonly hasResidual: boolean;
   /** An `OutlinedSplit` as JSON, whose size is known and which keeps no part of the plan in memory. */
   readonly split: string;
 }
@@ -57,6 +58,7 @@ export function outlineOf(plan: Plan, options: OutlineOptions): PlanOutline {
     tables: [...tables],
     sources: sourcesOf(options.split),
     fingerprint: shape.digest("hex").slice(0, FINGERPRINT_LENGTH),
+    hasResidual: !options.split.complete,
     split: JSON.stringify(outlinedSplit(options)),
   };
 }

@@ -142,7 +142,7 @@ export const HISTORY_SETTINGS = {
   keepLiterals: {
     kind: "switch",
     placeholder: "",
-    help: "also show their SQL, literals and error texts",
+    help: "let ferry queries show SQL, literals and error texts",
     default: false,
   },
 } as const satisfies Settings;
@@ -152,6 +152,7 @@ export const SERVER_SETTINGS = {
   port: { kind: "port", placeholder: "N", help: "the port for Connect and gRPC; 0 takes any free one", default: 7340 },
   flightPort: { kind: "port", placeholder: "N", help: "the port for Arrow Flight; 0 takes any free one", default: 0 },
   adminPort: { kind: "port", placeholder: "N", help: "a plain HTTP port for /healthz, /readyz and /metrics" },
+  disableConsole: { kind: "switch", placeholder: "", help: "serve no web page at /console/", default: false },
   ...POSTGRES_PORT_SETTINGS,
   logLevel: { kind: "logLevel", placeholder: "LEVEL", help: LOG_LEVELS.join(", "), default: "info" },
   healthInterval: {

@@ -162,7 +162,7 @@ export class CallRecord implements CallNotes {
 
   summary(): Call {
     const { method, protocol } = this.#facts;
-    const { tables = [], sources = [], fingerprint } = this.#outline ?? {};
+    const { tables = [], sources = [], fingerprint, hasResidual } = this.#outline ?? {};
     return create(CallSchema, {
       id: this.id,
       state: this.#state(),
@@ -176,6 +176,7 @@ export class CallRecord implements CallNotes {
       tables: [...tables],
       sources: [...sources],
       fingerprint,
+      hasResidual,
       rows: BigInt(this.#rows + this.#runningRows),
       bytes: BigInt(this.bytes),
       movedBytes: BigInt(this.#movedBytes),

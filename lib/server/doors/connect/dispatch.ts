@@ -11,10 +11,12 @@ import type { Peer } from "../../auth/credentials.js";
 import type { Carrier } from "../../calls/admission/undelivered.js";
 import type { CallFacts, ServerCall } from "../../calls/call.js";
 import type { Calls } from "../../calls/supervisor.js";
+import type { HostCheck } from "../../net/host-names.js";
 import type { HttpHandler, HttpRequest, HttpResponse } from "../../net/listener.js";
 import { takeOverReading } from "../requests/connect.js";
 import { dropEndlessDeadline } from "../requests/deadline.js";
 import { discard, nextChunk } from "../requests/socket.js";
+import { answerConsole, isConsolePath } from "./console-files.js";
 import { contextValuesOf } from "./interceptor.js";
 import { answerMetrics, answerProbe, type Probes, pathOf, reply } from "./probes.js";
 
@@ -25,6 +27,8 @@ export interface DispatchOptions {
   readonly maxMessageBytes: number;
   /** Whether this port serves `/metrics`, to authenticated callers. */
   readonly showsMetrics: boolean;
+  readonly showsConsole: boolean;
+  readonly checkHost: HostCheck;
 }
 
 interface Exchange {
@@ -35,7 +39,7 @@ interface Exchange {
 /** Calls that steer are admitted under any load, so they may hold little. */
 const MAX_STEERING_BYTES = 4096;
 
-/** Sends each HTTP request to its RPC or to a probe. */
+/** Sends each HTTP request to its RPC, to a probe or to the console. */
 export function createDispatcher(options: DispatchOptions): HttpHandler {
   const { router, calls, probes, showsMetrics } = options;
   const handlers = new Map(router.handlers.map((handler) => [handler.requestPath, handler]));
@@ -57,6 +61,9 @@ export function createDispatcher(options: DispatchOptions): HttpHandler {
           reply(request, response, 401, "send a bearer token, or give the server an --admin-port");
         },
       );
+    } else if (isConsolePath(path)) {
+      if (options.showsConsole) void answerConsole(request, response, () => options.checkHost(peerOf(request)));
+      else reply(request, response, 404, "not found: this server was started with --disable-console");
     } else if (!answerProbe(probes, request, response)) {
       reply(request, response, 404, "not found: POST to /ferry.v1.ExecutorService/<method>, or GET /readyz");
     }

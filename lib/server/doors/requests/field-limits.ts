@@ -6,6 +6,7 @@ import * as sql from "../../../gen/arrow/flight/protocol/sql/flight_sql_pb.js";
 import { CapabilitiesSchema, ColumnSchema, TableSchema } from "../../../gen/ferry/v1/capabilities_pb.js";
 import * as executor from "../../../gen/ferry/v1/executor_pb.js";
 import { FlightSqlStatementSchema, FlightSqlTicketSchema } from "../../../gen/ferry/v1/flight_sql_pb.js";
+import { PlanSqlRequestSchema } from "../../../gen/ferry/v1/sql_pb.js";
 import * as legacy from "../../../gen/substrait/capabilities_pb.js";
 import { MAX_FILTER_SIZE } from "../../../planner/skipping/row-filter.js";
 import { MAX_SELECTED_TABLES } from "../../../transport/selection.js";
@@ -27,6 +28,7 @@ export const MAX_ITEMS: ReadonlyMap<DescField, number> = new Map([
   [executor.FragmentSchema.field.columns, 30_000],
   [executor.SummarySchema.field.spans, 1000],
   [executor.SpanSchema.field.attributes, 10_000],
+  [PlanSqlRequestSchema.field.parameters, 10_000],
   [CapabilitiesSchema.field.wire, 1000],
   [CapabilitiesSchema.field.tables, 10_000],
   [CapabilitiesSchema.field.extensions, 1000],
@@ -57,6 +59,7 @@ const MAX_TEXT_BYTES: ReadonlyMap<DescField, number> = new Map([
   [executor.EncodedPlanSchema.field.json, Number.POSITIVE_INFINITY],
   [CapabilitiesSchema.field.dialect, MAX_DOCUMENT_BYTES],
   [CapabilitiesSchema.field.extensions, MAX_DOCUMENT_BYTES],
+  [PlanSqlRequestSchema.field.sql, MAX_DOCUMENT_BYTES],
   [FlightSqlStatementSchema.field.sql, MAX_DOCUMENT_BYTES],
   [sql.CommandStatementQuerySchema.field.query, MAX_DOCUMENT_BYTES],
   [sql.CommandStatementUpdateSchema.field.query, MAX_DOCUMENT_BYTES],
