@@ -92,6 +92,7 @@ const fetches: Check[] = [
     trial([EQUAL], (t) => r.fetchRows(t, 3, 4)),
     trial([MANY], (t) => r.fetchRows(sorted(t), 3, 2), "of sorted rows"),
     trial([LEFT], (t) => sorted(r.fetchRows(sorted(t), 9, 4), "DESC_NULLS_LAST"), "below a sort"),
+    trial([MANY], (t) => r.fetchRows(r.select(r.fetchRows(sorted(t), 5, 2), 1, field(0)), 9, 3), "below another"),
   ),
   check(
     form("NO_COUNT"),

@@ -72,9 +72,7 @@ export class FlightSqlSession implements Session<ServedTable, FlightSqlProgram> 
     const hasSeveralStatements = later.length > 0 || runs.some(({ program }) => checksOf(program).length > 0);
     try {
       if (this.hasTransactions && hasSeveralStatements) await this.#startTransaction();
-      const droppedSome = await this.#tryAhead(later);
-      // A dropped answer may have aborted the transaction, and the kept ones would not be of the next one's state.
-      if (droppedSome && this.#asking.transactionId) await this.close().then(() => this.#startTransaction());
+      await this.#tryAhead(later);
       for (const run of runs) await this.#check(run);
       if (first) this.#begun.set(first.program, await readUpTo(this.#pieces(first.program, first.result), 0));
       return undefined;
@@ -106,10 +104,8 @@ export class FlightSqlSession implements Session<ServedTable, FlightSqlProgram> 
     this.#asking = { ...this.#asking, transactionId: await orAbort(this.#transaction, this.#asking.signal) };
   }
 
-  /** Tells whether an answer was too long to keep. */
-  async #tryAhead(runs: readonly ProgramRun<FlightSqlProgram>[]): Promise<boolean> {
+  async #tryAhead(runs: readonly ProgramRun<FlightSqlProgram>[]): Promise<void> {
     let room = READ_AHEAD_BYTES;
-    let droppedSome = false;
     for (const { program, result } of runs) {
       // Nothing is plainer than a read, so it would not help to learn of its refusal sooner.
       if ("statement" in program && program.statement.isStored) continue;
@@ -117,9 +113,9 @@ export class FlightSqlSession implements Session<ServedTable, FlightSqlProgram> 
       room -= begun.bytes;
       if (begun.rest) await begun.rest.return();
       else this.#begun.set(program, begun);
-      droppedSome ||= begun.rest !== undefined;
+      // A dropped answer may have aborted the transaction, and the kept ones would not be of the next one's state.
+      if (begun.rest && this.#asking.transactionId) await this.close().then(() => this.#startTransaction());
     }
-    return droppedSome;
   }
 
   #pieces(program: FlightSqlProgram, result: ResultOptions): Pieces {

@@ -86,7 +86,7 @@ test.for(Object.entries(ENGINES))("learns what %s can be trusted with", async ([
   const cases = isLong
     ? ["tpch", "relations", "tpcds"].flatMap(corpusCases)
     : corpusCases("relations").filter(({ dataDir }) => dataDir.endsWith("tpch"));
-  const joins = isLong ? [] : cases.filter(({ sql }) => /\bjoin\b/i.test(sql)).slice(0, 9);
+  const joins = isLong ? [] : corpusCases("relations").filter(({ id }) => /^join-(inner|left)_join-d/.test(id));
   const { wrong, refused, placed } = await runThrough(
     [...joins, ...sampleOf(cases, 24)],
     { consumer, profile },
@@ -122,7 +122,8 @@ describe("a consumer that is made to", () => {
       / {4}FILTER\n +Filter .*\n +Values [^:]*: \([^()]*\)\n +Ferry: +no rows\n +consumer: \([^()]*\)\n/,
     );
     expect(readFileSync(join(cwd, "wrong/substrait-0.107-FILTER.bin")).length).toBeGreaterThan(0);
-    expect(["FILTER", "PROJECT", "FETCH", "SORT"].filter((name) => profile.relations.has(name))).toEqual(["SORT"]);
+    expect(["FILTER", "PROJECT", "JOIN"].filter((name) => profile.relations.has(name))).toEqual(["JOIN"]);
+    expect(profile.relations.get("FETCH").choices.modes).toEqual(["WITH_TIES"]);
     const executor = await cluster.engine({ flightSql: proxy.url, profile });
     const large = p.filter(p.read("numbers", { n: "i64?", m: "i64?" }), p.gt(p.field(0), p.lit(1n)));
     const plan = p.plan(p.emit(p.fetchRows(p.sort(large, p.sortKey(p.field(0))), 2), 1), { names: ["m"] });

@@ -117,13 +117,14 @@ function holding(isSought: (rel: Rel) => boolean): (rel: Rel) => boolean {
 const holdsFetch = holding(({ kind }) => kind === "fetch");
 const holdsTopRows = holding((rel) => rel.kind === "fetch" && rel.count !== undefined && rel.order.length > 0);
 
-/** DataFusion moves a sort below a fetch, or merges the two and loses one's bounds. */
+/** DataFusion moves a sort below a fetch, or merges it or another fetch with that one, and loses the bounds. */
 function checkSortsStay(rel: Rel, { refuse }: Adapting): void {
   const sorts =
     rel.kind === "sort" ||
+    rel.kind === "fetch" ||
     (rel.kind === "project" && rel.computed.some(({ expr }) => hasWindow(expr))) ||
     (rel.kind === "aggregate" && rel.measures.some(({ call }) => call.sorts.length > 0));
-  if (sorts && inputsOf(rel).some(holdsFetch)) refuse(rel.path, "a way to keep a sort above a fetch");
+  if (sorts && inputsOf(rel).some(holdsFetch)) refuse(rel.path, "a way to keep a sort or a fetch above a fetch");
 }
 
 /** DataFusion merges a fetch into its sort, and then moves conditions below both. It leaves a join's keys alone. */
