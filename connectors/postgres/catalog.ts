@@ -4,6 +4,7 @@ import type { Server } from "./server.js";
 import { BUILT_INS_FIRST, PIN_SETTINGS } from "./session-settings.js";
 import { quoteName, quoteText } from "./sql/literals.js";
 import { UNLOGGED_ON_STANDBY } from "./sqlstates.js";
+import { PostgresStatistics } from "./statistics.js";
 
 export interface CatalogTable {
   readonly schema: string;
@@ -16,12 +17,13 @@ export interface CatalogTable {
   readonly isLockable: boolean;
   /** Whether reading it reads no other table: it is no view, and has no partitions and no policy. */
   readonly isPlain: boolean;
+  readonly hasPolicies: boolean;
   readonly rows: number | null;
   readonly bytes: number | null;
   readonly columns: readonly CatalogColumn[] | null;
 }
 
-export interface PostgresTable extends SqlTable, Pick<CatalogTable, "isLockable" | "isPlain"> {}
+export interface PostgresTable extends SqlTable, Pick<CatalogTable, "isLockable" | "isPlain" | "hasPolicies"> {}
 
 const FORMATS: Readonly<Record<string, string>> = {
   r: "table",
@@ -88,7 +90,7 @@ const tablesWhere = (condition: string, size = SIZE): string => `
   SELECT n.nspname AS schema, c.relname AS name, pg_table_is_visible(c.oid) AS "isVisible", size.*, (${COLUMNS}) AS columns,
     c.relkind AS kind, c.relkind = 'r' AND c.relpersistence = 'u' AND pg_is_in_recovery() AS "isUnloggedOnStandby",
     c.relkind IN ('r', 'p', 'v') AND has_table_privilege(c.oid, 'SELECT') AS "isLockable",
-    c.relkind = 'r' AND NOT c.relhassubclass AND NOT c.relrowsecurity AS "isPlain"
+    c.relkind = 'r' AND NOT c.relhassubclass AND NOT c.relrowsecurity AS "isPlain", c.relrowsecurity AS "hasPolicies"
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace CROSS JOIN LATERAL (${size}) size
   WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relpersistence <> 't' AND NOT c.relispartition AND ${condition}
     AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
@@ -115,6 +117,7 @@ export function tablesOf({
   isUnloggedOnStandby,
   isLockable,
   isPlain,
+  hasPolicies,
   rows,
   bytes,
   columns,
@@ -129,6 +132,7 @@ export function tablesOf({
     bytes: bytes ?? undefined,
     isLockable,
     isPlain,
+    hasPolicies,
     format: FORMATS[kind],
     ...(isUnloggedOnStandby && { columns: [], problem: unloggedProblem(name) }),
   };
@@ -180,6 +184,7 @@ export class PostgresCatalog {
   #trustedUntil = 0;
   #running: Promise<unknown> = Promise.resolve();
   #next: Promise<readonly PostgresTable[]> | undefined;
+  readonly #statistics = new PostgresStatistics((sql) => this.#pinnedQuery(sql));
 
   constructor(
     readonly server: Server,
@@ -210,14 +215,17 @@ export class PostgresCatalog {
     checkServer(state);
     this.release = `${Math.floor(state.release / 10_000)}.${state.release % 10_000}`;
     if (this.#known?.version !== state.version || started - this.#known.at > MAX_AGE_MS) {
-      const found = await this.#query<CatalogTable>(
-        [...PIN_SETTINGS, BUILT_INS_FIRST, tablesWhere(`c.oid >= ${FIRST_USER_OID}`)].join("; "),
-      );
-      this.#known = { tables: found.flatMap(tablesOf), version: state.version, at: started };
+      const found = await this.#pinnedQuery<CatalogTable>(tablesWhere(`c.oid >= ${FIRST_USER_OID}`));
+      const tables = await this.#statistics.addTo(found.flatMap(tablesOf));
+      this.#known = { tables, version: state.version, at: started };
     }
     const { tables } = this.#known;
     this.#trustedUntil = took > SLOW_CHECK_MS && tables.length > MANY_TABLES ? Date.now() + 20 * took : 0;
     return tables;
+  }
+
+  #pinnedQuery<Row>(sql: string): Promise<Row[]> {
+    return this.#query([...PIN_SETTINGS, BUILT_INS_FIRST, sql].join("; "));
   }
 
   async #query<Row>(sql: string): Promise<Row[]> {

@@ -3,6 +3,7 @@ import {
   type ArrowPiece,
   abortable,
   bug,
+  definitionOf,
   onAbort,
   orAbort,
   type Query,
@@ -18,7 +19,7 @@ import type { Snapshot, Snapshots } from "./snapshot.js";
 
 const IS_GONE = /^(42P01|3F000|42809)$/;
 
-const shapeOf = ({ from, columns }: SqlTable): string => JSON.stringify([from, columns]);
+const shapeOf = ({ from, columns }: SqlTable): string => `${from} ${definitionOf(columns)}`;
 
 /** One call's transaction, in which all its fragments see one state of the database. */
 export class PostgresSession implements SqlSession {

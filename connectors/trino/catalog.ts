@@ -1,9 +1,14 @@
 import {
+  type ColumnStatistics,
+  definitionOf,
   FerryError,
+  isBinary,
+  isText,
   opaqueType,
   quoted,
   type SqlColumn,
   type SqlTable,
+  usableStatistics,
   valueWidth,
 } from "../../lib/connector/index.js";
 import type { Row, TrinoClient } from "./client.js";
@@ -18,7 +23,10 @@ const STATISTICS_PER_REFRESH = 32;
 const STATISTICS_AT_ONCE = 4;
 const GUESSED_WIDTH = 24;
 
-type Statistics = Pick<SqlTable, "rows" | "bytes"> & { readonly at: number };
+interface Statistics extends Pick<SqlTable, "rows" | "bytes"> {
+  readonly columns?: ReadonlyMap<unknown, ColumnStatistics>;
+  readonly at: number;
+}
 
 /** The types that Substrait lacks and Trino casts to text. */
 const PRINTABLE = /^(ipaddress$|interval |time)/;
@@ -39,16 +47,26 @@ function describeColumn(name: string, nativeType: string): SqlColumn {
   return { name, type, nativeType, sql: type ? cast(checked, type) : column, ...traits };
 }
 
+/** Leaves the ranges out: Trino takes them from all rows, also those that a row filter hides from the executor's user. */
 function statisticsOf({ columns }: SqlTable, shown: readonly Row[]): Omit<Statistics, "at"> {
   const rows = shown.find(([column]) => column === null)?.[4];
   if (typeof rows !== "number") return {};
-  const sizes = new Map(shown.map(([column, size]) => [column, size]));
+  const byName = new Map(shown.map(([name, ...figures]) => [name, figures as (number | null)[]]));
   const sizeOf = ({ name, type }: SqlColumn): number => {
     const width = type ? valueWidth(type) : 0;
-    const size = sizes.get(name);
+    const [size] = byName.get(name) ?? [];
     return width > 0 ? rows * width : rows * 4 + (typeof size === "number" ? size : rows * GUESSED_WIDTH);
   };
-  return { rows: Math.round(rows), bytes: Math.round(columns.reduce((sum, column) => sum + sizeOf(column), 0)) };
+  const columnStatistics = ({ name, type }: SqlColumn): ColumnStatistics => {
+    const [size, distinct, nullShare] = byName.get(name) ?? [];
+    const hasLength = type !== undefined && (isText(type) || isBinary(type));
+    return usableStatistics({ width: hasLength && size ? size / rows : null, distinct, nullShare });
+  };
+  return {
+    rows: Math.round(rows),
+    bytes: Math.round(columns.reduce((sum, column) => sum + sizeOf(column), 0)),
+    columns: new Map(columns.map((column) => [column.name, columnStatistics(column)])),
+  };
 }
 
 /** The tables and views in scope. A call never waits for the list, but starts a background refresh if it is stale. */
@@ -98,8 +116,8 @@ export class TrinoCatalog {
   /** Refreshes the catalog, and returns a table of `used` whose columns have changed. */
   async findChanged(used: readonly SqlTable[]): Promise<SqlTable | undefined> {
     await this.refresh();
-    const now = new Map(this.#tables.map(({ from, columns }) => [from, JSON.stringify(columns)]));
-    return used.find(({ from, columns }) => now.get(from) !== JSON.stringify(columns));
+    const now = new Map(this.#tables.map(({ from, columns }) => [from, definitionOf(columns)]));
+    return used.find(({ from, columns }) => now.get(from) !== definitionOf(columns));
   }
 
   async #reload(): Promise<void> {
@@ -117,8 +135,9 @@ export class TrinoCatalog {
     const described = [...byCatalog.values()].flat();
     await this.#gatherStatistics(described);
     const tables = described.map((table) => {
-      const { rows, bytes } = this.#statistics.get(table.from) ?? {};
-      return { ...table, rows, bytes };
+      const { rows, bytes, columns: measured } = this.#statistics.get(table.from) ?? {};
+      const columns = table.columns.map((column) => ({ ...column, statistics: measured?.get(column.name) }));
+      return { ...table, columns, rows, bytes };
     });
     this.#byCatalog = byCatalog;
     if (JSON.stringify(tables) !== JSON.stringify(this.#tables)) this.#tables = tables;

@@ -2,6 +2,7 @@
 import { create } from "@bufbuild/protobuf";
 import { type Table, TableSchema } from "../gen/ferry/v1/capabilities_pb.js";
 import { fieldNamesIn, withFieldNames } from "../plan/names.js";
+import { usableStatistics } from "../plan/statistics.js";
 import type { TableInfo } from "../plan/table.js";
 import { formatType, parseType } from "../plan/type-text.js";
 
@@ -46,6 +47,7 @@ export const tableInfo = ({ name, columns, rows, bytes, problem, remedy, writabl
       remedy,
       keyPosition,
       recordFields,
+      statistics,
     }) => ({
       name,
       nativeType,
@@ -56,6 +58,7 @@ export const tableInfo = ({ name, columns, rows, bytes, problem, remedy, writabl
       ...(collation && { collation }),
       ...(recordFields.length > 0 && { recordFields }),
       ...(keyPosition > 0 && { keyPosition }),
+      ...(statistics && { statistics: usableStatistics(statistics) }),
       type: type ? withFieldNames(parseType(type), fieldNames) : undefined,
     }),
   ),

@@ -1,5 +1,6 @@
 import type { ErrorFacts } from "../base/error.js";
 import { holdsOpaque } from "./opaque.js";
+import type { ColumnStatistics } from "./statistics.js";
 import type { Type } from "./types.js";
 
 /** A table as its source describes it. Plain data, so that it can go to a planning worker. */
@@ -16,6 +17,8 @@ export interface TableInfo {
   readonly writable?: boolean | undefined;
   /** Why the table cannot be read, such as a corrupt file. It then has no columns, and a plan that reads it fails. */
   readonly problem?: ErrorFacts | undefined;
+  /** For an input: why the source does not take it. It completes "the input x", and the plans that read it are handed back. */
+  readonly withheld?: string | undefined;
 }
 
 /** What SQL must know of a column beyond its Substrait type. `ferry.v1.Column` describes each. */
@@ -45,7 +48,12 @@ export interface ColumnInfo extends SqlTraits {
   /** `ferry.v1.Column` describes these two. */
   readonly problem?: string | undefined;
   readonly remedy?: string | undefined;
+  readonly statistics?: ColumnStatistics | undefined;
 }
+
+/** The columns as text that changes with their definition, and not with their statistics. */
+export const definitionOf = (columns: readonly ColumnInfo[]): string =>
+  JSON.stringify(columns.map((column) => ({ ...column, statistics: undefined })));
 
 /** The type from which a column is converted for a read that declares `declared`. */
 export const storedType = ({ type, exactType }: ColumnInfo, declared: Type): Type | undefined =>

@@ -49,7 +49,7 @@ const GUESSED_TEXT_BYTES = 24;
 const GUESSED_LIST_LENGTH = 4;
 
 /** About what a value takes in Arrow, where the dataset does not tell. */
-export function guessedWidth(type: Type | undefined): number {
+function guessedWidth(type: Type | undefined): number {
   if (type === undefined) return 0;
   if (valueWidth(type) > 0) return type.kind === "decimal" ? 16 : valueWidth(type);
   const inner = innerTypes(type).reduce((sum, child) => sum + guessedWidth(child), 0);
@@ -57,5 +57,15 @@ export function guessedWidth(type: Type | undefined): number {
   return 4 + (inner > 0 ? inner * GUESSED_LIST_LENGTH : GUESSED_TEXT_BYTES);
 }
 
+const widthOf = ({ type, statistics }: SqlColumn): number =>
+  statistics?.width === undefined ? guessedWidth(type) : 4 + statistics.width;
+
+/** The files of a table that is stored as text show whether its values are longer than the guess. */
+export const guessedTextBytes = (columns: readonly SqlColumn[], rows: number, files: readonly DataFile[]): number =>
+  Math.max(
+    guessedBytes(columns, rows),
+    files.reduce((sum, { size }) => sum + size, 0),
+  );
+
 export const guessedBytes = (columns: readonly SqlColumn[], rows: number): number =>
-  rows * columns.reduce((sum, { type }) => sum + guessedWidth(type), 0);
+  Math.round(rows * columns.reduce((sum, column) => sum + widthOf(column), 0));

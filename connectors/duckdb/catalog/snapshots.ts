@@ -1,7 +1,7 @@
 // SQL is compiled against a description of a table: its types, its columns without NULLs, its files. Over other data
 // that SQL could round a value or skip a check in silence, so a statement counts only if its files did not change.
 import { createHash } from "node:crypto";
-import { FerryError, type SqlTable } from "../../../lib/connector/index.js";
+import { definitionOf, FerryError, type SqlTable } from "../../../lib/connector/index.js";
 import { errorSummary, isFileError, type NativeError } from "../errors.js";
 import { type Dataset, fileVersion, shownPath } from "./datasets.js";
 import { unreadable } from "./describe.js";
@@ -16,7 +16,7 @@ export interface Described {
 /** The table with a snapshot id, which tells this description of it from any other. */
 export function withSnapshotId(table: SqlTable, dataset: Dataset): SqlTable {
   if (table.problem) return table;
-  const hash = createHash("sha256").update(JSON.stringify([dataset.stamp, table.from, table.columns]));
+  const hash = createHash("sha256").update(JSON.stringify([dataset.stamp, table.from, definitionOf(table.columns)]));
   return { ...table, snapshots: [hash.digest("hex").slice(0, 16)] };
 }
 

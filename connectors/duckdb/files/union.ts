@@ -1,6 +1,7 @@
 import {
   isFloat,
   isInteger,
+  mergeStatistics,
   type SqlColumn,
   type SqlTable,
   sameValues,
@@ -16,6 +17,9 @@ export interface PartColumn extends SqlColumn {
   readonly withoutValues?: boolean;
 }
 
+/** The statistics of a column in a table that lacks it. */
+const ABSENT = { nullShare: 1, width: 0 };
+
 /**
  * The rows of all tables, with columns matched by name. A table that lacks a column gives NULL for it. `carried` are
  * further columns of every table's `from`, which keep their names.
@@ -28,7 +32,18 @@ export function unionByName(tables: readonly SqlTable[], carried: readonly strin
     ({ columns }, t) => new Map<string | undefined, PartColumn>(columns.map((column, i) => [keyLists[t]?.[i], column])),
   );
   const keys = [...new Set(byKey.flatMap((columns) => [...columns.keys()]))];
-  const columns = keys.map((key, i) => ({ ...merged(byKey.map((own) => own.get(key))), sql: `c${i}` }));
+  const statisticsOf = (key: string | undefined): SqlColumn["statistics"] =>
+    mergeStatistics(
+      tables.map(({ rows = 0 }, t) => ({
+        rows,
+        statistics: byKey[t]?.has(key) ? byKey[t].get(key)?.statistics : ABSENT,
+      })),
+    );
+  const columns = keys.map((key, i) => ({
+    ...merged(byKey.map((own) => own.get(key))),
+    sql: `c${i}`,
+    statistics: statisticsOf(key),
+  }));
   const selects = tables.map(({ from }, t) => {
     const values = columns.map(({ type }, i) => {
       const own = byKey[t]?.get(keys[i]);

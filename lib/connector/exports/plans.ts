@@ -16,7 +16,8 @@ export {
 } from "../../plan/expr.js";
 export type { FileFormat, FileItem, IcebergRead, TextFormat } from "../../plan/files.js";
 export { flattenNames, matchName, misplacedField, nearestName } from "../../plan/names.js";
-export type { SqlTraits } from "../../plan/table.js";
+export { type ColumnStatistics, mergeStatistics, usableStatistics } from "../../plan/statistics.js";
+export { definitionOf, type SqlTraits } from "../../plan/table.js";
 export {
   decimalType,
   hasLooseEquality,

@@ -1,7 +1,7 @@
 import type { SqlTable } from "../../../../lib/connector/index.js";
 import { ColumnNotations } from "../../catalog/column-notations.js";
 import type { Dataset } from "../../catalog/datasets.js";
-import { guessedBytes, unreadable } from "../../catalog/describe.js";
+import { guessedTextBytes, unreadable } from "../../catalog/describe.js";
 import { measure } from "../../catalog/infer.js";
 import type { Connection } from "../../connection.js";
 import { isFileError, nativeError } from "../../errors.js";
@@ -73,7 +73,13 @@ class CsvTable {
     const isQuoted = layouts.some(({ usesQuotes }) => usesQuotes);
     const columns = [...csvColumns(scan.cells, { dataset, candidates, proofs, isQuoted }), ...scan.keys];
     this.#files.lendTo(context);
-    return { name: [dataset.name], from: scan.of(pieces), columns, rows, bytes: guessedBytes(columns, rows) };
+    return {
+      name: [dataset.name],
+      from: scan.of(pieces),
+      columns,
+      rows,
+      bytes: guessedTextBytes(columns, rows, dataset.files),
+    };
   }
 
   release(): Promise<void> {

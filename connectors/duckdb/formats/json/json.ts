@@ -1,7 +1,7 @@
 import { quoted, type SqlColumn, type SqlTable } from "../../../../lib/connector/index.js";
 import { ColumnNotations } from "../../catalog/column-notations.js";
 import type { Dataset } from "../../catalog/datasets.js";
-import { describeColumns, fileList, guessedBytes, unreadable } from "../../catalog/describe.js";
+import { describeColumns, fileList, guessedTextBytes, unreadable } from "../../catalog/describe.js";
 import type { Candidate, Proof } from "../../catalog/infer.js";
 import { NO_PARTITIONS, type Partitions, partitionsOf } from "../../catalog/partitions.js";
 import { provenColumn } from "../../catalog/proven-column.js";
@@ -94,7 +94,13 @@ class JsonTable {
     );
     const nullableKey = columns.find(({ name, type }) => type?.nullable && storedKeys.includes(name.toLowerCase()));
     if (nullableKey) throw keyConflict(nullableKey.name);
-    return { name: [dataset.name], from: scanOf(read), columns, rows, bytes: guessedBytes(columns, rows) };
+    return {
+      name: [dataset.name],
+      from: scanOf(read),
+      columns,
+      rows,
+      bytes: guessedTextBytes(columns, rows, dataset.files),
+    };
   }
 }
 

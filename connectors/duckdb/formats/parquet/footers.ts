@@ -2,6 +2,7 @@
 import { Schema } from "apache-arrow/fb/schema";
 import {
   type ArrowField,
+  type ColumnStatistics,
   FerryError,
   MessageSplitter,
   parseMetadata,
@@ -10,6 +11,7 @@ import {
 import type { DataFile } from "../../catalog/datasets.js";
 import { fileList } from "../../catalog/describe.js";
 import type { Connection } from "../../connection.js";
+import { boundAsNumber, columnStatistics, ESTIMATES, type LeafEstimates } from "./statistics.js";
 
 /** What must be known of a primitive value, at any depth of a column, to read it as it was meant. */
 export interface Leaf {
@@ -36,7 +38,10 @@ export interface StoredColumn {
   readonly withoutNulls: boolean;
   /** The file has no rows, or NULL in all of them. */
   readonly withoutValues: boolean;
-  readonly bytes: number;
+  /** Those of its file. */
+  readonly rows: number;
+  /** Undefined for a nested column. */
+  readonly statistics: ColumnStatistics | undefined;
   /** The greatest distance of a value from zero, or infinity if the statistics do not tell. */
   readonly largest: number;
   /** Its bounds may leave values out, and DuckDB would trust them. */
@@ -63,12 +68,11 @@ interface SchemaNode {
   readonly precision: number | null;
 }
 
-interface LeafStats {
+interface LeafStats extends LeafEstimates {
   readonly file_name: string;
   readonly column_id: number;
   readonly without_nulls: boolean;
   readonly without_values: boolean;
-  readonly bytes: number;
   readonly largest: number | null;
   readonly since_1900: boolean;
   /** The deprecated bounds, which are ordered by signed comparison whatever the type. */
@@ -105,10 +109,12 @@ export async function readFooters(connection: Connection, sourceFiles: readonly 
        bool_and(coalesce(regexp_matches(least_value, '^(19|[2-9]\\d)\\d\\d-[^B]*$'), stats_null_count = num_values, false)) AS since_1900,
        bool_or(stats_min_value IS NULL AND stats_min IS NOT NULL) AS signed_bounds,
        bool_or(CASE WHEN type IN ('FLOAT', 'DOUBLE') THEN concat(least_value, greatest_value) ILIKE '%nan%'
-         ELSE type = 'INT96' AND least_value IS NOT NULL END) AS unordered_bounds
+         ELSE type = 'INT96' AND least_value IS NOT NULL END) AS unordered_bounds,
+       ${ESTIMATES}
      FROM (
        SELECT *, abs(TRY_CAST(stats_min_value AS DOUBLE)) AS low, abs(TRY_CAST(stats_max_value AS DOUBLE)) AS high,
-         coalesce(stats_min_value, stats_min) AS least_value, coalesce(stats_max_value, stats_max) AS greatest_value
+         coalesce(stats_min_value, stats_min) AS least_value, coalesce(stats_max_value, stats_max) AS greatest_value,
+         ${boundAsNumber("least_value")} AS from_number, ${boundAsNumber("greatest_value")} AS to_number
        FROM parquet_metadata(${files})
      ) GROUP BY ALL`,
   );
@@ -187,7 +193,8 @@ function topColumns(
       // A file without rows has no statistics, and no NULL either.
       withoutNulls: top.repetition_type === "REQUIRED" || (isFlat && (stats[0]?.without_nulls ?? true)),
       withoutValues: rows === 0 || (isFlat && stats[0]?.without_values === true),
-      bytes: stats.reduce((sum, leaf) => sum + (leaf?.bytes ?? 0), 0),
+      rows,
+      statistics: isFlat && stats[0] ? columnStatistics(stats[0], top.duckdb_type ?? "", rows) : undefined,
       largest: stats[0] ? ((hasUnsoundBounds ? null : stats[0].largest) ?? Number.POSITIVE_INFINITY) : 0,
       hasUnsoundBounds,
     });

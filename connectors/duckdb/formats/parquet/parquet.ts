@@ -1,9 +1,9 @@
 // DuckDB casts each file's values to the types of the first, and lets a folder's name replace a stored column. So only
 // files that agree are scanned together, and the scans are joined by rules that lose nothing.
 
-import { isBinary, isText, type SqlColumn, type SqlTable } from "../../../../lib/connector/index.js";
+import { mergeStatistics, type SqlColumn, type SqlTable } from "../../../../lib/connector/index.js";
 import type { Dataset } from "../../catalog/datasets.js";
-import { fileList, guessedWidth, required } from "../../catalog/describe.js";
+import { fileList, guessedBytes, required } from "../../catalog/describe.js";
 import {
   constantKeys,
   NO_PARTITIONS,
@@ -150,19 +150,14 @@ async function describeGroup(
     (column, i) => versionsOf(column, i)?.[0]?.leaves ?? [],
   );
   const rows = footers.reduce((sum, footer) => sum + footer.rows, 0);
-  let bytes = 0;
   const columns = scanned.columns.flatMap((column, i): SqlColumn[] => {
     if (partitions.foreignKeys.includes(column.name)) return [];
     const versions = versionsOf(column, i);
-    const isLong = column.type !== undefined && (isText(column.type) || isBinary(column.type));
-    const stored = versions?.reduce((sum, version) => sum + version.bytes, 0);
-    // Dictionary-encoded text is far smaller in the file than in Arrow.
-    bytes += isLong && stored !== undefined ? Math.max(stored, rows * 12) : rows * guessedWidth(column.type);
     return [versions ? withStatistics(column, versions, footers.length) : column];
   });
   const names = scanned.columns.map(({ name }) => name);
   const from = origin ? withOrigin(scanned.from, names, origin) : scanned.from;
-  return { from, columns: [...columns, ...constants], rows, bytes };
+  return { from, columns: [...columns, ...constants], rows, bytes: guessedBytes(columns, rows) };
 }
 
 /** No statistics pass the lambda, and no filter passes the pin into the scan. */
@@ -179,6 +174,7 @@ function withStatistics(described: SqlColumn, versions: readonly StoredColumn[],
     ...(versions.some((version) => version.hasUnsoundBounds) && { sql: withoutBounds(described.sql) }),
     ...(versions.every((version) => version.withoutValues) && { withoutValues: true }),
     ...(wholeDigits !== undefined && { wholeDigits }),
+    statistics: mergeStatistics(versions),
   };
   return versions.length === files && versions.every((version) => version.withoutNulls) ? required(column) : column;
 }
