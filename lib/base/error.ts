@@ -24,6 +24,7 @@ export type ReasonCode =
   | "unknown_table"
   | "no_single_source"
   | "refused_by_source"
+  | "input_not_taken"
   | "not_understood";
 
 /** Why a part of a plan was not run. `code` is a `ReasonCode`, or a newer server's addition to them. */

@@ -31,6 +31,13 @@ export const mapSortKeys = (keys: readonly SortKey[], f: (expr: Expr) => Expr): 
 export const mapArguments = ({ args, traits }: Invocation, f: ExprMapper): readonly Argument[] =>
   mapSame(args, (arg, i) => (isExpr(arg) ? f(arg, traits === undefined || (traits.lazy && i > 0)) : arg));
 
+/** A list may have a million rows of one item, so those make no garbage. */
+function mapRow(row: readonly Expr[], f: ExprMapper): readonly Expr[] {
+  if (row.length !== 1) return mapSame(row, (item) => f(item, true));
+  const item = f(row[0] as Expr, true);
+  return item === row[0] ? row : [item];
+}
+
 /** Replaces an expression's children. A subquery's relation is not among them. */
 export function mapChildren(expr: Expr, f: ExprMapper): Expr {
   const always = (child: Expr): Expr => f(child, false);
@@ -72,7 +79,7 @@ export function mapChildren(expr: Expr, f: ExprMapper): Expr {
     case "in_list":
       return withSame(expr, {
         values: mapSame(expr.values, always),
-        rows: mapSame(expr.rows, (row) => mapSame(row, (item) => f(item, true))),
+        rows: mapSame(expr.rows, (row) => mapRow(row, f)),
       });
     case "subquery":
       return withSame(expr, { needles: mapSame(expr.needles, always) });
@@ -87,6 +94,10 @@ export function childrenOf(expr: Expr): readonly Expr[] {
   // Fast paths for the commonest nodes, for which `mapChildren` would dominate the cost of a pass.
   if (isLeaf(expr)) return NO_CHILDREN;
   if (expr.kind === "call") return valuesAmong(expr.args);
+  return expr.kind === "in_list" ? childrenOfList(expr) : collectChildren(expr);
+}
+
+function collectChildren(expr: Expr): readonly Expr[] {
   const children: Expr[] = [];
   mapChildren(expr, (child) => {
     children.push(child);
@@ -114,6 +125,8 @@ export function memoized<Node extends object, Result>(compute: (node: Node) => R
     return result;
   };
 }
+
+const childrenOfList = memoized(collectChildren);
 
 /** Like `memoized`, but does not cache leaves, which are quicker to compute than to look up. */
 export function memoizedExpr<Result>(compute: (expr: Expr) => Result): (expr: Expr) => Result {

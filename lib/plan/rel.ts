@@ -290,8 +290,9 @@ export interface Fragment extends Node<"fragment"> {
 export interface KeyFilter {
   readonly column: Column;
   readonly keys: Column;
-  /** Which tests the source supports: an IN list of the keys, or a range from their minimum to their maximum. */
+  /** Which tests the source supports: an IN list of the keys, IN over an input, or a range from least to greatest. */
   readonly byList: boolean;
+  readonly byInput: boolean;
   readonly byRange: boolean;
 }
 

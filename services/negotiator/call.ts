@@ -17,6 +17,7 @@ import { Access } from "../../lib/transport/grants.js";
 import { type ExecuteEvent, type ExecuteOptions, NotStarted } from "../../lib/transport/service.js";
 import { runPlanning, sentPlan } from "../../lib/workers/planning.js";
 import { extensionsOf, grantedCatalog, type SourcesById } from "./catalog.js";
+import { ChangeOfCourse, Course } from "./course.js";
 import type { Discovery } from "./discovery.js";
 import { AS_OF_NOW } from "./fetch-tables.js";
 import { findFileSources } from "./file-sources.js";
@@ -60,6 +61,7 @@ export class NegotiatorCall {
   #asked: readonly NamedTable[] = [];
   /** The catalog with those tables, as the last planning had it. */
   #view: SourcesById | undefined;
+  readonly #course = new Course();
   #previewsKeys = true;
   #alwaysByKeys: string | undefined;
 
@@ -121,12 +123,14 @@ export class NegotiatorCall {
     for (let plans = 1; ; plans++) {
       this.#checkWriteGrant(attempt);
       const scope = scopeOf(call);
+      const running = { ...attempt, signal: scope.signal };
       const run = new Run({
         catalog: attempt.catalog,
         inputs: this.#inputs,
         spill: this.#parts.spill,
         signal: scope.signal,
         previewsKeys: this.#previewsKeys,
+        watcherOf: (task, reader) => this.#course.watcher(running, task, reader),
         tally: this.#tally,
         limits: this.#parts.limits,
         deadline: this.#options.deadline,
@@ -138,12 +142,18 @@ export class NegotiatorCall {
         messageLimit: declaredLimit(this.#request),
       });
       try {
+        if (await this.#course.findsSmallerSide(running, (task) => run.hasRows(task))) throw new ChangeOfCourse();
         return { attempt, pieces: await run.start(attempt.tasks) };
       } catch (error) {
         scope.end();
         this.#tally.rows = 0n;
         if (error instanceof OutdatedKeys) {
           this.#previewsKeys = false;
+          continue;
+        }
+        if (error instanceof ChangeOfCourse || (error instanceof TaskFailure && this.#course.noteFailure(error))) {
+          attempt = await this.#plan(inputs, "run", call.signal);
+          plans--;
           continue;
         }
         const replans =
@@ -268,6 +278,7 @@ export class NegotiatorCall {
       startedAt: this.#startedAt,
       withoutRules: this.#parts.withoutRules,
       alwaysByKeys: this.#alwaysByKeys,
+      knownRows: this.#course.knownRows,
     };
     let fileSources: PlanningJob["fileSources"];
     let isNegotiated = false;
@@ -280,7 +291,7 @@ export class NegotiatorCall {
       this.#view = withNamed(discovery.catalog, asked);
       const catalog = grantedCatalog(this.#view, caller);
       const sites = sitesWithHints(catalog, asked, { inputs, caller }).map((site) =>
-        this.#distrusted.has(site.sourceId) ? onlyReading(site) : site,
+        this.#distrusted.has(site.sourceId) ? onlyReading(this.#course.narrow(site)) : this.#course.narrow(site),
       );
       const job = { ...fixed, sites, asked, extensions: extensionsOf(discovery.catalog), fileSources };
       const planned = await runPlanning(PLAN_TASKS, job, { plan, limits, signal });

@@ -1,6 +1,10 @@
 // Collects the join keys of a small fragment, to filter a large one. The negotiator decodes rows only for keys.
-import { type Value as ArrowValue, readArrow } from "../../lib/arrow/values.js";
+import type { Column } from "../../lib/arrow/column.js";
+import { ArrowReader } from "../../lib/arrow/reader.js";
+import { type Value as ArrowValue, valueGetter } from "../../lib/arrow/values.js";
+import { shareEventLoop } from "../../lib/base/event-loop.js";
 import type { Input } from "../../lib/gen/ferry/v1/executor_pb.js";
+import type { Type } from "../../lib/plan/types.js";
 
 /** A larger fragment is streamed on, and its keys are not used as a filter. */
 export const MAX_HELD_BYTES = 4 * 1024 * 1024;
@@ -10,17 +14,23 @@ export type Key = bigint | string;
 const DAY_MS = 86_400_000;
 
 /** Converts a value to its form in a plan literal. Undefined for a date outside the years 0000 to 9999. */
-function keyOf(value: ArrowValue, type: string): Key | undefined {
-  if (type.startsWith("decimal")) return BigInt((value as string).replace(".", ""));
-  if (type !== "date") return typeof value === "string" ? value : BigInt(value as number | bigint);
+function keyOf(value: ArrowValue, { kind }: Type): Key | undefined {
+  if (kind === "decimal") return BigInt((value as string).replace(".", ""));
+  if (kind !== "date") return typeof value === "string" ? value : BigInt(value as number | bigint);
   const ms = Date.parse(value as string);
   return /^\d{4}-/.test(value as string) && Number.isInteger(ms) ? BigInt(ms / DAY_MS) : undefined;
+}
+
+interface Distinct {
+  readonly values: ReadonlySet<ArrowValue>;
+  readonly type: Type;
 }
 
 /** Holds a fragment's pieces until all have come, and then passes them on. */
 export class KeyFeed {
   readonly #source: AsyncGenerator<Input, void>;
   readonly #held: Input[] = [];
+  readonly #columns = new Map<number, Promise<Distinct | undefined>>();
   #whole: Promise<boolean> | undefined;
 
   /** `wanted` is "rows" if the pieces will be read too, and "keys" for a preview. */
@@ -45,11 +55,25 @@ export class KeyFeed {
     return this.#whole;
   }
 
-  async #column(column: number): Promise<{ values: ReadonlySet<ArrowValue>; type: string } | undefined> {
+  #column(column: number): Promise<Distinct | undefined> {
+    const found = this.#columns.get(column) ?? this.#decode(column);
+    this.#columns.set(column, found);
+    return found;
+  }
+
+  async #decode(column: number): Promise<Distinct | undefined> {
     if (!(await this.#fill())) return undefined;
-    const { fields, rows } = readArrow(this.#held.map(({ arrowIpc }) => arrowIpc));
-    const values = new Set(rows.flatMap((row) => (row[column] === null ? [] : [row[column] as ArrowValue])));
-    return { values, type: fields[column]?.type ?? "" };
+    const reader = new ArrowReader();
+    const values = new Set<ArrowValue>();
+    for (const { arrowIpc } of this.#held) {
+      for (const { rows, columns } of reader.push(arrowIpc)) {
+        const get = valueGetter(reader.fields?.[column]?.type as Type, columns[column] as Column);
+        for (let row = 0; row < rows; row++) values.add(get(row));
+      }
+      await shareEventLoop();
+    }
+    values.delete(null);
+    return { values, type: reader.finish()[column]?.type as Type };
   }
 
   /** The distinct non-null values of a column, or undefined if the fragment was too large to hold. */

@@ -7,14 +7,16 @@ import { makeFilter } from "../../lib/plan/build.js";
 import { columnRef, type Expr } from "../../lib/plan/expr.js";
 import type { PlanLimits } from "../../lib/plan/limits.js";
 import type { Root } from "../../lib/plan/rel.js";
-import { isInteger, type Type } from "../../lib/plan/types.js";
-import type { TaskKeyFilter } from "../../lib/planner/federate/tasks.js";
+import { isInteger, type Type, withNullable } from "../../lib/plan/types.js";
+import type { CarriedInput, TaskKeyFilter } from "../../lib/planner/federate/tasks.js";
 import { keyConditions } from "../../lib/planner/rules/join-keys.js";
+import { columnMaker } from "../../lib/planner/split/split.js";
 import { type Consumer, ConsumerWriter } from "../../lib/planner/support/consumer.js";
 import { type PlanBytes, readPlan } from "../../lib/substrait/read/plan.js";
 import { Inexpressible } from "../../lib/substrait/refusal.js";
 import type { PlanningTask } from "../../lib/workers/planning.js";
 import type { Key } from "./key-feed.js";
+import { ValueInputs } from "./value-inputs.js";
 
 /**
  * Limits on all IN lists of a fragment together. Longer lists take the source longer to plan than the rows take to
@@ -22,12 +24,16 @@ import type { Key } from "./key-feed.js";
  */
 const MAX_LISTED_KEYS = 10_000;
 const MAX_LISTED_CHARACTERS = 200_000;
+/** A source finds the keys of a list by its indexes, partitions and statistics, so a short one stays a list. */
+const MAX_KEYS_BEFORE_INPUT = 1000;
 
 export interface KeyedJob {
   readonly plan: PlanBytes;
   readonly consumer?: Consumer | undefined;
   readonly limits: PlanLimits;
   readonly extensions: readonly Extension[];
+  /** As in `Task`. */
+  readonly inputLimit?: number | undefined;
   readonly filters: readonly (TaskKeyFilter & { readonly values: readonly Key[] })[];
 }
 
@@ -60,17 +66,25 @@ function fits(key: Key, type: Type): boolean {
   return !isInteger(type) || BigInt.asIntN(Number(type.kind.slice(1)), key) === key;
 }
 
-function conditionsOn({ columns, path }: Root, filters: KeyedJob["filters"]): Expr[] {
-  const lists = listed(filters);
+function rangeOf([first, ...rest]: readonly Key[]): readonly [Key, Key] | undefined {
+  if (first === undefined) return undefined;
+  const least = rest.reduce((a, b) => (compareKeys(b, a) < 0 ? b : a), first);
+  return [least, rest.reduce((a, b) => (compareKeys(a, b) < 0 ? b : a), first)];
+}
+
+function conditionsOn({ columns, path }: Root, filters: KeyedJob["filters"], inputs: ValueInputs): Expr[] {
+  const goesAsInput = ({ byInput, values }: KeyedJob["filters"][number]): boolean =>
+    byInput && values.length > MAX_KEYS_BEFORE_INPUT;
+  const lists = listed(filters.filter((filter) => !goesAsInput(filter)));
   return filters.flatMap((filter) => {
-    const { column: position, values, byRange } = filter;
-    const column = columns[position];
+    const column = columns[filter.column];
     if (column === undefined) return [];
-    const sorted = values.filter((key) => fits(key, column.type)).sort(compareKeys);
-    const least = sorted[0];
-    const greatest = sorted.at(-1);
-    const range = byRange && least !== undefined && greatest !== undefined ? ([least, greatest] as const) : undefined;
-    return keyConditions(columnRef(column, path), lists.includes(filter) ? sorted : undefined, range);
+    const ref = columnRef(column, path);
+    const keys = filter.values.filter((key) => fits(key, column.type));
+    const range = filter.byRange ? rangeOf(keys) : undefined;
+    const among = goesAsInput(filter) ? inputs.test(ref, keys, withNullable(column.type, false)) : undefined;
+    const list = lists.includes(filter) ? keys.sort(compareKeys) : undefined;
+    return [...keyConditions(ref, list, range), ...(among ? [among] : [])];
   });
 }
 
@@ -78,26 +92,30 @@ export interface Keyed {
   readonly plan: PlanBytes;
   /** The paths of the roots that have one more filter. */
   readonly filtered: readonly string[];
+  readonly inputs: readonly CarriedInput[];
 }
 
 /** Undefined if the keys yield no condition that the consumer supports. */
 export function withKeys(
-  { plan, consumer, limits, extensions, filters }: KeyedJob,
+  { plan, consumer, limits, extensions, filters, inputLimit }: KeyedJob,
   stackDepth?: number,
 ): Keyed | undefined {
   const reading = { limits, stackDepth, functions: registryWith(extensions) };
   const filtered: string[] = [];
-  const roots = readPlan(plan, reading).plan.roots.map((root, i) => {
+  const { plan: read } = readPlan(plan, reading);
+  const inputs = new ValueInputs(read, { prefix: "ferry_keys_", newColumn: columnMaker(read), maxBytes: inputLimit });
+  const roots = read.roots.map((root, i) => {
     const conditions = conditionsOn(
       root,
       filters.filter(({ result }) => result === i),
+      inputs,
     );
     if (conditions.length > 0) filtered.push(formatPath(root.path));
     return { ...root, rel: makeFilter(root, root.rel, conditions) };
   });
   if (filtered.length === 0) return undefined;
   try {
-    return { plan: new ConsumerWriter(consumer, reading).write(roots), filtered };
+    return { plan: new ConsumerWriter(consumer, reading).write(roots), filtered, inputs: inputs.inputs };
   } catch (error) {
     if (error instanceof Inexpressible) return undefined;
     throw error;

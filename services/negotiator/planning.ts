@@ -13,10 +13,12 @@ import { type ExplainedNode, explainSplit } from "../../lib/planner/explain/expl
 import { type OutlineKind, outlineOf, type PlanOutline } from "../../lib/planner/explain/outline.js";
 import { changeIn } from "../../lib/planner/federate/changes.js";
 import type { FederatedSite, Federation } from "../../lib/planner/federate/federate.js";
+import { type Gauge, gaugesOf } from "../../lib/planner/federate/gauges.js";
 import { Locator } from "../../lib/planner/federate/locate.js";
 import { everyCall } from "../../lib/planner/federate/source-calls.js";
-import { type Task, tasksOf } from "../../lib/planner/federate/tasks.js";
+import { type Task, type TaskContext, tasksOf } from "../../lib/planner/federate/tasks.js";
 import { traceBack } from "../../lib/planner/federate/trace-back.js";
+import type { KnownRows } from "../../lib/planner/joins/estimate.js";
 import { headerOf } from "../../lib/planner/split/header.js";
 import { ConsumerWriter } from "../../lib/planner/support/consumer.js";
 import { type Producer, readFor } from "../../lib/planner/support/producer.js";
@@ -29,6 +31,7 @@ import { Inexpressible } from "../../lib/substrait/refusal.js";
 import { profileOf } from "../../lib/substrait/release.js";
 import { now } from "../../lib/telemetry/recording.js";
 import type { PlanningTask } from "../../lib/workers/planning.js";
+import { ValueInputs, withListsAsInputs } from "./value-inputs.js";
 
 export interface PlanningJob {
   readonly plan: PlanBytes;
@@ -44,6 +47,9 @@ export interface PlanningJob {
   readonly withoutRules?: boolean;
   /** Always filter this source by join keys: it has a value that it cannot send, perhaps in a row that a join drops. */
   readonly alwaysByKeys?: string | undefined;
+  readonly knownRows?: KnownRows | undefined;
+  /** Asks for gauges of whether the plan would move less than this. */
+  readonly gaugeBytes?: number | undefined;
   /** The source that serves each set of files. Undefined until the sources have been asked. */
   readonly fileSources?: ReadonlyMap<string, string> | undefined;
   /** Explaining needs the tree, and running needs the tasks. */
@@ -67,6 +73,7 @@ export interface Planned {
   readonly nodes: ExplainedNode[];
   readonly outline: PlanOutline | undefined;
   readonly tasks: readonly Task[];
+  readonly gauges?: readonly Gauge[] | undefined;
   /** The table that a task is to create, change or drop, by its name at its source. */
   readonly change: { readonly sourceId: string; readonly name: readonly string[] } | undefined;
   /** The reads of files whose source is not known yet. */
@@ -98,6 +105,7 @@ function federated(
     startedAt,
     withoutRules,
     alwaysByKeys,
+    knownRows,
     fileSources,
   }: PlanningJob,
   stackDepth: number | undefined,
@@ -119,7 +127,8 @@ function federated(
   const readAt = now();
   const writerOf: WriterOf = (id) =>
     new ConsumerWriter(sites.find(({ sourceId }) => sourceId === id)?.consumer, reading);
-  const federation = federateWritable(plan, { sites, locator, pipes: true, withoutRules, alwaysByKeys }, writerOf);
+  const options = { sites, locator, pipes: true, withoutRules, alwaysByKeys, knownRows };
+  const federation = federateWritable(plan, options, writerOf);
   return { plan, federation, locator, source, writerOf, readAt };
 }
 
@@ -164,7 +173,14 @@ export function planTasks(job: PlanningJob, stackDepth?: number): Planned | Tabl
     job.goal === "explain" ? explainSplit(split, reasons, { tableOf: (read) => locator.locateRead(read)?.table }) : [];
   const kind = job.outlineKind;
   const outline = kind && outlineOf(plan, { kind, split, reasons, fullName: (name) => fullNameAmong(locator, name) });
-  const tasks = job.goal === "run" ? tasksOf(federation, { locator, sent, source, writerOf }) : [];
+  const lighten: TaskContext["lighten"] = (roots, { dialect }) => {
+    const inputs = new ValueInputs(plan, { prefix: "ferry_list_", newColumn: federation.newColumn });
+    const lighter = roots.map((root) => ({ ...root, rel: withListsAsInputs(root.rel, dialect, inputs) }));
+    return { roots: lighter, carried: inputs.inputs };
+  };
+  const context = { locator, sites: job.sites, sent, source, writerOf, lighten };
+  const tasks = job.goal === "run" ? tasksOf(federation, context) : [];
+  const gauges = job.gaugeBytes === undefined ? undefined : gaugesOf(federation, job.gaugeBytes, context);
   const probes = [...(job.fileSources ? [] : fileReads(plan))].map(([key, read]) => probeOf(key, read, job, writerOf));
   const change = writeTarget(plan, locator, federation);
   return {
@@ -172,6 +188,7 @@ export function planTasks(job: PlanningJob, stackDepth?: number): Planned | Tabl
     nodes,
     outline,
     tasks,
+    gauges,
     change,
     probes,
     readsClock: plan.readsClock === true,
@@ -199,8 +216,11 @@ export function placeFailure({ job, fragments, path }: FailurePlace, stackDepth?
 
 const planBytes = (tasks: readonly Task[]): number =>
   tasks.reduce(
-    (sum, { plan, portablePlan, upstream, previews }) =>
-      sum + (portablePlan ? 4 : 2) * planSize(plan) + planBytes([...upstream, ...previews.map(({ task }) => task)]),
+    (sum, { plan, portablePlan, carried, upstream, previews }) =>
+      sum +
+      carried.reduce((bytes, { arrowIpc }) => bytes + arrowIpc.length, 0) +
+      (portablePlan ? 4 : 2) * planSize(plan) +
+      planBytes([...upstream, ...previews.map(({ task }) => task)]),
     0,
   );
 

@@ -5,16 +5,18 @@ import { bug, FerryError, quoted } from "../../lib/base/error.js";
 import { ExecuteRequestSchema, type Header, type Input, InputSchema } from "../../lib/gen/ferry/v1/executor_pb.js";
 import type { PlanLimits } from "../../lib/plan/limits.js";
 import type { TableInfo } from "../../lib/plan/table.js";
-import type { Task } from "../../lib/planner/federate/tasks.js";
+import type { CarriedInput, Task } from "../../lib/planner/federate/tasks.js";
 import { type Span, startSpan } from "../../lib/telemetry/spans.js";
 import { onAbort, orAbort, scopeOf } from "../../lib/transport/abort.js";
 import type { TaskNotes } from "../../lib/transport/call-notes.js";
 import type { Caller } from "../../lib/transport/caller.js";
 import { RowCounter } from "../../lib/transport/meter.js";
 import { type CallOptions, NotStarted } from "../../lib/transport/service.js";
+import { cut, PIECE_BYTES } from "../../lib/transport/sizes.js";
 import { runPlanning } from "../../lib/workers/planning.js";
 import { pickReplica } from "./balance.js";
 import { extensionsOf, type SourcesById } from "./catalog.js";
+import { ChangeOfCourse, type Watcher } from "./course.js";
 import { untilFirstRows } from "./first-rows.js";
 import { HeldInputs, type SpillSpace } from "./inputs.js";
 import { checkKeys } from "./key-check.js";
@@ -41,6 +43,8 @@ export interface RunOptions {
   readonly signal: AbortSignal;
   /** Whether to fetch join keys early (see key-check.ts). If false, only keys that need no check filter a fragment. */
   readonly previewsKeys: boolean;
+  /** For the rows that a task sends to another. */
+  readonly watcherOf: (task: Task, reader: Task) => Watcher;
   readonly tally: Tally;
   readonly limits: PlanLimits;
   readonly deadline: number | undefined;
@@ -57,6 +61,8 @@ export class Run {
   readonly #options: RunOptions;
   /** By source. */
   readonly #spools = new Map<string, Promise<Spool>>();
+  /** Fails `start`. Unset once that has settled, since the plan can then no longer change. */
+  #changeCourse: (() => void) | undefined;
 
   constructor(options: RunOptions) {
     this.#options = options;
@@ -69,12 +75,32 @@ export class Run {
   async start(tasks: readonly Task[]): Promise<AsyncIterable<Input>> {
     const { signal } = this.#options;
     const streams = this.#streamsOf(tasks, { signal, forCaller: true, feeds: new Map() });
-    const begun = await untilFirstRows(streams.slice(0, MAX_CONCURRENT_TASKS), signal);
+    const begun = await new Promise<AsyncIterable<Input>[]>((resolve, reject) => {
+      this.#changeCourse = () => reject(new ChangeOfCourse());
+      untilFirstRows(streams.slice(0, MAX_CONCURRENT_TASKS), signal).then(resolve, reject);
+    }).finally(() => {
+      this.#changeCourse = undefined;
+    });
     return merge([...begun, ...streams.slice(MAX_CONCURRENT_TASKS)], MAX_CONCURRENT_TASKS, signal);
   }
 
+  /** Runs a task that only informs the planning. One that fails counts as having rows, and the plan meets the cause itself. */
+  async hasRows(task: Task): Promise<boolean> {
+    const { signal } = this.#options;
+    const counter = new RowCounter();
+    let rows = 0;
+    try {
+      for await (const { arrowIpc } of this.#task(task, { signal, forCaller: false, feeds: new Map() }))
+        rows += counter.count(arrowIpc);
+    } catch (error) {
+      if (!(error instanceof TaskFailure)) throw error;
+      return true;
+    }
+    return rows > 0;
+  }
+
   /** One stream for each task of one reader. A task that is filtered by another's keys waits for that task. */
-  #streamsOf(tasks: readonly Task[], outer: Reader): AsyncGenerator<Input, void>[] {
+  #streamsOf(tasks: readonly Task[], outer: Reader, readingTask?: Task): AsyncGenerator<Input, void>[] {
     const feeding = new Set(tasks.flatMap(({ keyFilters }) => keyFilters.map(({ from }) => from)));
     const feeds = new Map(outer.feeds);
     const reader = { ...outer, feeds };
@@ -82,13 +108,21 @@ export class Run {
     for (const { task } of previews)
       feeds.set(task.names[0] as string, new KeyFeed(this.#filtered(task, { ...reader, forCaller: false }), "keys"));
     return tasks.map((task) => {
-      const pieces = task.isSpooled ? this.#fromSpool(task, reader) : this.#checked(task, reader);
+      const made = task.isSpooled ? this.#fromSpool(task, reader) : this.#checked(task, reader);
+      const pieces = readingTask ? this.#watched(made, this.#options.watcherOf(task, readingTask)) : made;
       const [name = "", other] = task.takes;
       if (other !== undefined || !feeding.has(name)) return pieces;
       const feed = new KeyFeed(pieces, "rows");
       feeds.set(name, feed);
       return feed.pieces();
     });
+  }
+
+  async *#watched(pieces: AsyncIterable<Input>, watcher: Watcher): AsyncGenerator<Input, void> {
+    for await (const piece of pieces) {
+      if (this.#changeCourse && (await watcher(piece))) this.#changeCourse?.();
+      yield piece;
+    }
   }
 
   #checked(task: Task, reader: Reader): AsyncGenerator<Input, void> {
@@ -139,10 +173,10 @@ export class Run {
     const filters = task.keyFilters.flatMap((filter, i) => (found[i] ? [{ ...filter, values: found[i] }] : []));
     const keyed = await runPlanning(
       WITH_KEYS,
-      { plan: unfiltered, consumer, limits, extensions: extensionsOf(catalog), filters },
+      { plan: unfiltered, consumer, limits, extensions: extensionsOf(catalog), filters, inputLimit: task.inputLimit },
       { plan: unfiltered, limits, signal: reader.signal },
     );
-    const filtered = keyed ? { ...task, plan: keyed.plan } : task;
+    const filtered = keyed ? { ...task, plan: keyed.plan, carried: [...task.carried, ...keyed.inputs] } : task;
     try {
       yield* this.#task(filtered, reader);
     } catch (error) {
@@ -162,7 +196,8 @@ export class Run {
     try {
       for (let tries = 1, replica = pickReplica([...untried]); replica; tries++) {
         untried.delete(replica);
-        span.set({ "ferry.tries": tries, "ferry.estimated_bytes": Math.round(task.estimatedBytes) });
+        const estimated = task.results.reduce((sum, { bytes }) => sum + bytes, 0);
+        span.set({ "ferry.tries": tries, "ferry.estimated_bytes": Math.round(estimated) });
         let passedOn = false;
         const mayMove = (): boolean => !passedOn && !task.writes;
         const scope = scopeOf(reader);
@@ -225,8 +260,9 @@ export class Run {
     // A retry restarts the upstream tasks, because their rows were lost with the failed executor.
     const inputs = merge(
       [
-        ...this.#streamsOf(task.upstream, { signal, forCaller: false, feeds }),
+        ...this.#streamsOf(task.upstream, { signal, forCaller: false, feeds }, task),
         ...task.inputs.map((name) => held.read(name)),
+        ...task.carried.map(inPieces),
       ],
       MAX_CONCURRENT_TASKS,
     );
@@ -289,6 +325,10 @@ interface Attempt extends Reader {
 interface Spool {
   readonly held: HeldInputs;
   readonly tables: readonly TableInfo[];
+}
+
+async function* inPieces({ name, arrowIpc }: CarriedInput): AsyncGenerator<Input, void> {
+  for (const piece of cut(arrowIpc, PIECE_BYTES)) yield create(InputSchema, { name, arrowIpc: piece });
 }
 
 /** Maps the executor's result names to the task's. Addresses get reused, so also checks that the source is the same. */

@@ -205,13 +205,14 @@ describe("what PostgreSQL cannot do is handed back, and DuckDB finishes it", () 
     expect((await runSplit(executor, await duckdb(), p.plan(rel))).rows).toHaveLength(count);
   });
 
-  test("an input, which still hides the table of its name", async () => {
+  test("a large input, which still hides the table of its name", async () => {
+    const rows = Array.from({ length: 600_000 }, (_, i) => [i]);
     const inputs = [
-      { name: "words", arrowIpc: rowsToArrow([{ name: "id", type: { kind: "i32", nullable: true } }], [[1], [5]]) },
+      { name: "words", arrowIpc: rowsToArrow([{ name: "id", type: { kind: "i32", nullable: true } }], rows) },
     ];
     const plan = p.plan(p.join("INNER", one, p.read("words", { id: "i32?" }), eq(field(0), field(1))));
     const { reasons } = await collectResult(executor.execute(createRequest(plan, { inputs })));
-    expect(reasons).toMatchObject([{ message: expect.stringContaining('"words" is an input of the call') }]);
+    expect(reasons).toMatchObject([{ message: expect.stringContaining('the input "words" is too large') }]);
     expect((await runSplit(executor, await duckdb(), plan, { inputs })).rows).toEqual([[1, 1]]);
   });
 

@@ -3,6 +3,7 @@ import { describe, test, vi } from "vitest";
 import { samplesFor } from "../docs/samples.js";
 import { templateTests } from "../extensions/remote-templates.js";
 import { followWithServer, PRODUCTS } from "../support/documented.js";
+import { EVENT_COLUMNS, EVENTS, smallInputTests } from "../support/small-inputs.js";
 import { functionTests } from "../trino/functions.js";
 import { keyTests } from "../trino/keys.js";
 import { planTests } from "../trino/plans.js";
@@ -19,6 +20,14 @@ describe("users' extensions", () =>
   templateTests("trino", async (options) => trino.executor(await trino.schema("memory"), options)));
 describe("SQL", () => sqlTests(trino));
 describe("join keys", () => keyTests(trino));
+describe("inputs", () =>
+  smallInputTests(async () => {
+    const numbers = `SELECT 1000 * a + b AS i FROM UNNEST(sequence(0, ${EVENTS / 1000 - 1})) t(a), UNNEST(sequence(0, 999)) u(b)`;
+    const path = await trino.schema("hive", (schema) => [
+      `CREATE TABLE ${schema}.events AS SELECT ${EVENT_COLUMNS} FROM (${numbers})`,
+    ]);
+    return trino.executor(path);
+  }));
 describe("plans", () => planTests(trino));
 
 test("the commands of docs/trino.md work", async () => {

@@ -117,7 +117,7 @@ describe("two tables of one source", () => {
 
   test("are sent apart if both only refer to a small table, since their join would be huge", () => {
     const lookup = join("INNER", t("x"), t("nation"), equal(1, 2));
-    const rel = filter(cross(cross(t("a"), t("b")), lookup), both([1, 3], [3, 6], [0, 4], [2, 4]));
+    const rel = filter(cross(cross(t("a"), t("b")), lookup), both([1, 3], [3, 6], [0, 4]));
     const apart = [site("one", { a: 1e6, b: 1e6 }), site("two", { x: 1e9, nation: 25 })];
     expect(places(rel, apart)).not.toMatch(/(Join|Cross)@one/);
   });

@@ -6,7 +6,7 @@ import { inTurns } from "./support.js";
 
 const ITEMS_A_QUERY = 40;
 
-/** Trino takes no inputs, so their rows go into the plan. */
+/** Trino takes inputs of some types only, so their rows go into the plan. */
 function inline(types, rows) {
   const expressions = rows.map((row) => ({ fields: row.map((value, i) => constant(types[i], value)) }));
   const baseSchema = schema(Object.fromEntries(types.map((type, i) => [`c${i}`, type])));

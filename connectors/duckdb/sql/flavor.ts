@@ -1,4 +1,4 @@
-import { innerTypes, type SqlFlavor, type Type } from "../../../lib/connector/index.js";
+import { innerTypes, type SqlFlavor, type TextRows, type Type } from "../../../lib/connector/index.js";
 import { quoteText } from "../quote.js";
 import { storageType } from "../storage.js";
 import { duckdbCasts } from "./casts.js";
@@ -39,11 +39,24 @@ const partOf: SqlFlavor["partOf"] = ({ sql, type }, where) => {
 
 const lambda: NonNullable<SqlFlavor["lambda"]> = (parameters, body) => `lambda ${parameters.join(", ")}: ${body}`;
 
+/** Several `unnest`s in one select list go in step. */
+const textRows: TextRows = {
+  query(columns) {
+    const items = columns.map(({ name, type, texts }) => {
+      const values = `unnest(from_json(${quoteText(JSON.stringify(texts))}, '["VARCHAR"]'))`;
+      return `CAST(${values} AS ${storageType(type)}) AS ${name}`;
+    });
+    return `SELECT ${items.join(", ")}`;
+  },
+  longList: 100,
+};
+
 export const duckdbFlavor: SqlFlavor = {
   name: "duckdb",
   functions: duckdbFunctions,
   casts: duckdbCasts,
   semiJoins: true,
+  textRows,
   readsIceberg: true,
   needsDecorrelation: true,
   withoutStatistics,
@@ -59,6 +72,7 @@ export const duckdbFlavor: SqlFlavor = {
     body.includes("(SELECT ") ? undefined : `invoke(${lambda(names, body)}, ${values.join(", ")})`,
   // No condition passes a volatile item. The call is made only for a NULL.
   pin: (sql) => `coalesce(${sql}, CASE WHEN random() < 0 THEN NULL END)`,
+  orderFence: "random()",
   raise: (text) => `error(${quoteText(text)})`,
   sent: checkedResult,
   lambda,

@@ -16,7 +16,7 @@ import { postgresCasts } from "./casts.js";
 import { lambda } from "./functions/arrays.js";
 import { postgresFunctions } from "./functions/index.js";
 import { printed } from "./functions/opaque.js";
-import { array, postgresLiteral, raise } from "./literals.js";
+import { array, postgresLiteral, raise, textRows } from "./literals.js";
 import { cast, storageType } from "./types.js";
 
 const scalarOf = (type: Type): Type => innerTypes(type)[0] ?? type;
@@ -73,6 +73,7 @@ export const postgresFlavor: SqlFlavor = {
     "text_without_nul",
   ],
   semiJoins: false,
+  textRows,
   storageType,
   literal: postgresLiteral,
   compare,

@@ -7,6 +7,7 @@ import {
   type Interval,
   innerTypes,
   precisionOf,
+  type TextRows,
   type Type,
   type Value,
 } from "../../../lib/connector/index.js";
@@ -60,6 +61,19 @@ export function postgresLiteral(value: Value, type: Type): string {
   const items = (value as readonly Value[]).map((item) => postgresLiteral(item, innerTypes(type)[0] as Type));
   return array(items, type);
 }
+
+const arrayItem = (text: string | null): string => (text === null ? "NULL" : `"${text.replace(/["\\]/g, "\\$&")}"`);
+
+/** COPY takes no parameters. The planner counts the items of a constant array, and so knows the number of rows. */
+export const textRows: TextRows = {
+  query(columns) {
+    const arrays = columns.map(({ type, texts }) =>
+      cast(quoteText(`{${texts.map(arrayItem).join(",")}}`), { kind: "list", element: type, nullable: false }),
+    );
+    return `SELECT * FROM unnest(${arrays.join(", ")}) AS given(${columns.map(({ name }) => name).join(", ")})`;
+  },
+  inputs: { bytes: 2 * 2 ** 20, characters: 32 * 2 ** 20 },
+};
 
 /**
  * SQL cannot raise an error from an expression, so a cast of the text fails instead. The clock makes it volatile, which

@@ -3,7 +3,7 @@ import { trinoCasts } from "./casts.js";
 import { inUtc } from "./clock.js";
 import { comparable, compare, ordered } from "./compare.js";
 import { trinoFunctions } from "./functions/index.js";
-import { trinoLiteral } from "./literals.js";
+import { textRows, trinoLiteral } from "./literals.js";
 import { construct, mapNested, mapParts, partOf } from "./nested.js";
 import { cast, quoteText, storageType, textOf } from "./storage.js";
 
@@ -36,6 +36,7 @@ export const trinoFlavor: SqlFlavor = {
     "decimals_in_38_digits",
   ],
   semiJoins: false,
+  textRows,
   storageType,
   literal: trinoLiteral,
   compare,

@@ -8,6 +8,7 @@ import {
   type Interval,
   innerTypes,
   precisionOf,
+  type TextRows,
   type Type,
   type Value,
 } from "../../../lib/connector/index.js";
@@ -48,6 +49,20 @@ function untyped(value: Value, type: Type): string {
     items.map((item, i) => trinoLiteral(item, inner[i % inner.length] as Type)),
   );
 }
+
+export const textRows: TextRows = {
+  query(columns) {
+    const arrays = columns.map(({ texts }) =>
+      cast(`json_parse(${quoteText(JSON.stringify(texts))})`, "ARRAY(VARCHAR)"),
+    );
+    const items = columns.map(({ name, type }) => `${cast(name, type)} AS ${name}`);
+    return `SELECT ${items.join(", ")} FROM UNNEST(${arrays.join(", ")}) AS given(${columns.map(({ name }) => name)})`;
+  },
+  // A shorter list stays one, since connectors use it to skip partitions.
+  longList: 1000,
+  // By default a query has at most a million characters.
+  inputs: { bytes: 384 * 1024, characters: 800_000 },
+};
 
 export function trinoLiteral(value: Value, type: Type): string {
   const sql = untyped(value, type);

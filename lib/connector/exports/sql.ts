@@ -19,7 +19,7 @@ export {
   type SqlTable,
   type Update,
 } from "../sql/driver.js";
-export type { Binder, CastRow, Operand, SqlFlavor } from "../sql/flavor.js";
+export type { Binder, CastRow, Operand, SqlFlavor, TextColumn, TextRows } from "../sql/flavor.js";
 export type { FunctionRow, SqlCall, TextWidth } from "../sql/function-row.js";
 export { count, countRows, ORDERED_OVERLOADS } from "../sql/rows/aggregates.js";
 export { fillCount } from "../sql/rows/arrays.js";

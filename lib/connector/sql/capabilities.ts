@@ -114,6 +114,7 @@ function relationEntries(sql: SqlFlavor): Entries {
       ...(sql.readsIceberg ? ["ICEBERG_TABLE"] : []),
     ],
     ...(has(sql, "inputs") ? {} : { tables: ["SERVED"] }),
+    ...(sql.textRows?.inputs && { small_inputs: [String(sql.textRows.inputs.bytes)] }),
   };
   const lateralTypes = JOIN_TYPES.filter((type) => type === "INNER" || type.startsWith("LEFT"));
   return [

@@ -45,6 +45,8 @@ export class Compilation {
   readonly readPredicates = new Map<TableUse, PlanPredicate[]>();
   /** For an aggregate, a condition on its keys that holds for every group that a join above it keeps. */
   readonly semiJoinReduction = new Map<Aggregate, string>();
+  /** The IN lists that may become subqueries. See `long-lists.ts`. */
+  readonly longLists = new Set<Expr>();
   /** The ids of the columns that a projection has computed. */
   readonly computed = new Set<number>();
   /** What the call changes, after all its statements have run. */

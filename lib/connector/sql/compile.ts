@@ -7,6 +7,7 @@ import type { Cut } from "../../planner/split/split.js";
 import { tableFor } from "../../planner/support/site.js";
 import { type Compilation, columnName, selectList } from "./compilation.js";
 import { orderBy } from "./expressions.js";
+import { withOrderedJoins } from "./join-order.js";
 import { orderedForWindow } from "./layer.js";
 import { compileFrom, prepared } from "./relations.js";
 
@@ -62,7 +63,7 @@ export function compileFragment(
   { name, rel: sent, columns, fields }: Cut,
   options: FragmentOptions,
 ): CompiledFragment {
-  const lifted = liftSubqueries(dropSpentColumns({ rel: sent, columns }), c.estimator);
+  const lifted = liftSubqueries(dropSpentColumns({ rel: withOrderedJoins(c, sent), columns }), c.estimator);
   const { rel } = prepared(c, { rel: lifted, columns });
   c.statements = [];
   c.tables.clear();

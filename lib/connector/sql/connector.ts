@@ -9,6 +9,7 @@ import { Compilation } from "./compilation.js";
 import { type CompiledFragment, compileFragment } from "./compile.js";
 import { type Change, RaisedError, type SqlDatabase, type SqlSession, type SqlTable } from "./driver.js";
 import { has, type SqlFlavor } from "./flavor.js";
+import { InlineInputs } from "./inline-inputs.js";
 import { functionTableWith } from "./render-call.js";
 import { checkTemplates } from "./template-check.js";
 
@@ -49,12 +50,12 @@ export function sqlConnector<Config>(
         await engine.close();
         throw error;
       });
-      return sourceOf(engine);
+      return sourceOf(engine, flavor);
     },
   };
 }
 
-const sourceOf = (engine: SqlDatabase): Source<SqlTable, SqlProgram> => ({
+const sourceOf = (engine: SqlDatabase, flavor: SqlFlavor): Source<SqlTable, SqlProgram> => ({
   get software() {
     return engine.software;
   },
@@ -62,7 +63,7 @@ const sourceOf = (engine: SqlDatabase): Source<SqlTable, SqlProgram> => ({
   tables: () => engine.tables(),
   lookup: engine.lookup,
   check: engine.check?.bind(engine),
-  session: async (signal, access) => sessionOf(await engine.session(signal, access)),
+  session: async (signal, access) => sessionOf(await engine.session(signal, access), flavor),
   close: () => engine.close(),
 });
 
@@ -72,21 +73,24 @@ function explained(error: unknown, errors: readonly ErrorFacts[]): unknown {
   return facts ? new FerryError(facts) : error;
 }
 
-function sessionOf(session: SqlSession): Session<SqlTable, SqlProgram> {
+function sessionOf(session: SqlSession, flavor: SqlFlavor): Session<SqlTable, SqlProgram> {
   const { addInput, finishInputs, openFiles, hold } = session;
+  const { textRows } = flavor;
+  const inline = textRows?.inputs && new InlineInputs(flavor, textRows, textRows.inputs);
+  const served = (tables: readonly SqlTable[]): readonly SqlTable[] => tables.filter((table) => !inline?.has(table));
   return {
     async *execute({ statements, sql, anyOrder, snapshots, errors }, result) {
       try {
         for (const statement of statements) await session.run(statement, snapshots);
-        yield* session.query({ ...result, sql, anyOrder, snapshots });
+        yield* session.query({ ...result, sql: inline?.complete(sql, snapshots) ?? sql, anyOrder, snapshots });
       } catch (error) {
         throw explained(error, errors);
       }
     },
     close: () => session.close(),
-    hold: hold?.bind(session),
+    hold: hold && ((tables, options) => hold.call(session, served(tables), options)),
     blocksOthers: session.blocksOthers?.bind(session),
-    inputs: addInput && finishInputs && { add: addInput.bind(session), finish: finishInputs.bind(session) },
+    inputs: inline ?? (addInput && finishInputs && { add: addInput.bind(session), finish: finishInputs.bind(session) }),
     files: openFiles && { open: openFiles.bind(session), openIceberg: session.openIceberg?.bind(session) },
     writes: writesOf(session),
   };

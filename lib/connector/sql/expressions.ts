@@ -17,6 +17,7 @@ import { innerTypes, type Type } from "../../plan/types.js";
 import { type Compilation, columnName } from "./compilation.js";
 import { coerce, sharedType, strictCast, tryCast } from "./conversions.js";
 import type { Operand } from "./flavor.js";
+import { compileLongList } from "./long-lists.js";
 import { renderAccess, renderNested } from "./nested.js";
 import { renderScalarCall } from "./render-call.js";
 import { compileSubquery } from "./subqueries.js";
@@ -60,6 +61,8 @@ function compileInList(c: Compilation, expr: InList, windows: Windows): string {
   if (expr.rows.length === 0) return "false";
   const operands = (exprs: readonly Expr[]): Operand[] => exprs.map((item) => operandOf(c, item, windows));
   const values = operands(expr.values);
+  const long = compileLongList(c, expr, values[0] as Operand);
+  if (long !== undefined) return long;
   const rows = expr.rows.map(operands);
   const all = [...values, ...rows.flat()];
   const type = values.length === 1 ? sharedType(all.map((item) => item.type)) : undefined;

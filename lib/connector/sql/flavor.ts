@@ -28,6 +28,23 @@ export interface UnnestItems {
   readonly atLeastOnce: string;
 }
 
+export interface TextColumn {
+  readonly name: string;
+  readonly type: Type;
+  /** Each value as SQL would quote it, such as `2024-01-31 08:00:00`, `-1.5e+21` or `true`. */
+  readonly texts: readonly (string | null)[];
+}
+
+/** How an engine reads many rows from a few long literals, which it parses far sooner than a literal for each value. */
+export interface TextRows {
+  /** A query for the rows of columns of one length, each in its storage type. */
+  query(columns: readonly TextColumn[]): string;
+  /** An IN list of this many literals, or more, is given as such rows. */
+  readonly longList?: number;
+  /** For an engine that lacks `inputs`: it takes those of a call as such rows, up to this size in Arrow and in SQL. */
+  readonly inputs?: { readonly bytes: number; readonly characters: number };
+}
+
 /** What an engine may lack altogether. */
 export type Feature =
   /** Tables that come with a call. */
@@ -49,6 +66,7 @@ export interface SqlFlavor {
   readonly restrictions?: readonly Restriction[];
   /** Whether it has SEMI JOIN and ANTI JOIN. */
   readonly semiJoins: boolean;
+  readonly textRows?: TextRows;
   /** Whether its sessions have `openIceberg`. */
   readonly readsIceberg?: boolean;
   /** Whether the compiler turns correlated subqueries and lateral joins into joins, since the engine's own way is faulty. */
@@ -69,6 +87,8 @@ export interface SqlFlavor {
   identity?(value: Operand): string;
   /** Wraps a query in an optimization fence, so that the engine does not merge it with the query around it. */
   fence?(query: string): string;
+  /** A select item that costs nothing unless it is read, and keeps the engine from reordering joins across its query. */
+  readonly orderFence?: string;
   /** A value as an operand of IN or ANY, if the engine's default comparison differs from Ferry's. */
   comparable?(binder: Binder, value: Operand): string;
   /** Wraps a column of a result `row`, if the engine's protocol would lose part of it or its size must be checked. */

@@ -5,6 +5,7 @@ import { isEquality } from "../../plan/join-keys.js";
 import type { Join, Rel } from "../../plan/rel.js";
 import { simpleType } from "../../plan/types.js";
 import { hasColumn, isLateral, provides, usedColumns } from "../../plan/uses.js";
+import { JOIN_ORDER } from "../../planner/joins/order-joins.js";
 import { type Compilation, columnList, columnName, selectList } from "./compilation.js";
 import { compileExpr, operandOf } from "./expressions.js";
 import { conjunction, filterInPlace, inTurn, openConditions } from "./filter.js";
@@ -88,6 +89,13 @@ function compileSides(c: Compilation, rel: Join, kept: Rel, other: Rel): [string
   return reduction.smallSide === kept ? [table, compileFrom(c, other)] : [compileFrom(c, kept), table];
 }
 
+/** Keeps a join that Ferry has ordered in its place. */
+function fencedSelect(c: Compilation, rel: Join, left: string): string | undefined {
+  const { orderFence } = c.flavor;
+  if (orderFence === undefined || rel.rule !== JOIN_ORDER) return undefined;
+  return `SELECT ${columnList(rel.output)}, ${orderFence} AS ${c.newName()} FROM ${left}`;
+}
+
 export function compileJoin(c: Compilation, rel: Join): string {
   const [kept, other] = rel.type.startsWith("RIGHT") ? [rel.right, rel.left] : [rel.left, rel.right];
   const [left, right] = compileSides(c, rel, kept, other);
@@ -98,7 +106,7 @@ export function compileJoin(c: Compilation, rel: Join): string {
   switch (rel.type) {
     case "INNER": {
       const [open, hidden] = openConditionsOf(rel);
-      const query = `${select} JOIN ${joined} ON ${conjunction(c, open)}`;
+      const query = `${fencedSelect(c, rel, left) ?? select} JOIN ${joined} ON ${conjunction(c, open)}`;
       return hidden.length > 0 ? filterInPlace(c, c.from(query), hidden, rel.output) : query;
     }
     case "OUTER":

@@ -2,6 +2,7 @@
 import { widens } from "../../plan/conversion.js";
 import { isConstant } from "../../plan/effects.js";
 import type { Column, Expr } from "../../plan/expr.js";
+import { childrenOf } from "../../plan/expr-walk.js";
 import { isEquality } from "../../plan/join-keys.js";
 import type { Filter, Read, Rel } from "../../plan/rel.js";
 import { isFloat, type Type } from "../../plan/types.js";
@@ -20,7 +21,7 @@ function columnIn(expr: Expr): Column | undefined {
 /** The ways to read a condition as `expr IN (values)`. */
 function equalities(condition: Expr): (readonly [Expr, readonly Expr[]])[] {
   if (condition.kind === "in_list" && condition.values.length === 1)
-    return [[condition.values[0] as Expr, condition.rows.flat()]];
+    return [[condition.values[0] as Expr, childrenOf(condition).slice(1)]];
   if (!isEquality(condition)) return [];
   const [a, b] = condition.args as [Expr, Expr];
   return [

@@ -15,7 +15,9 @@ import { compileAs } from "./expressions.js";
 import { compileFetch } from "./fetch.js";
 import { compileFilter, inPlace } from "./filter.js";
 import { has } from "./flavor.js";
+import { withOrderedJoins } from "./join-order.js";
 import { compileJoin } from "./joins.js";
+import { noteLongLists } from "./long-lists.js";
 import { noteKeys } from "./lookups.js";
 import { compileProject } from "./project.js";
 import { compileRead, compileValues } from "./reads.js";
@@ -64,7 +66,8 @@ export function selectFrom(
 }
 
 function compileReference(c: Compilation, { target, schema, output }: Reference): string {
-  const table = c.shared.get(target) ?? c.materialize(compileOutput(c, prepared(c, target)));
+  const ordered = (): Output => ({ ...target, rel: withOrderedJoins(c, target.rel) });
+  const table = c.shared.get(target) ?? c.materialize(compileOutput(c, prepared(c, ordered())));
   c.shared.set(target, table);
   c.height = 0;
   return selectFrom(c, table, schema, output);
@@ -92,12 +95,14 @@ function compileNode(c: Compilation, rel: Rel): string {
       return c.withQueries.get(rel) ?? compileValues(c, rel);
     case "filter":
       noteKeys(c, rel);
+      noteLongLists(c, rel);
       return compileFilter(
         c,
         underConditions(c, rel, () => compileFrom(c, rel.input)),
         rel,
       );
     case "project":
+      noteLongLists(c, rel);
       return compileProject(c, rel);
     case "cross":
       return `SELECT ${columnList(rel.output)} FROM ${compileFrom(c, rel.left)} CROSS JOIN ${compileFrom(c, rel.right)}`;

@@ -7,7 +7,7 @@ import { mapInner } from "../../plan/rel-walk.js";
 import { visitShared } from "../../plan/shared.js";
 import { inputsOf } from "../../plan/uses.js";
 import { type Reasons, reasonsFor } from "../explain/explain.js";
-import { Estimator } from "../joins/estimate.js";
+import { Estimator, type KnownRows } from "../joins/estimate.js";
 import { applyFederatedRules, applyPushdownRules } from "../rules/index.js";
 import { pruneColumns } from "../split/prune.js";
 import { pushExpressions } from "../split/push-expressions.js";
@@ -15,11 +15,12 @@ import { columnMaker, finishSplit, resultsOf, type Split } from "../split/split.
 import type { Consumer } from "../support/consumer.js";
 import type { Obstacle } from "../support/obstacles.js";
 import { describeMissingTable, dotted, fileReads, type Site } from "../support/site.js";
+import { smallInputBytes } from "../support/small-inputs.js";
 import { Support } from "../support/support.js";
 import { type CopiedSite, changedSource, isChange } from "./changes.js";
 import { type Candidate, cheaper, Finisher, mapRoots, type Placement } from "./finish.js";
 import type { Location, Locator } from "./locate.js";
-import { gatherReads, type SourceCall, sourceCalls } from "./source-calls.js";
+import { type GatherOptions, gatherReads, hasScatteredReads, type SourceCall, sourceCalls } from "./source-calls.js";
 
 export interface FederatedSite extends CopiedSite {
   /** A source that is down still gets the work on its own tables, which no other can do, but no further work. */
@@ -37,6 +38,7 @@ export interface FederateOptions {
   readonly withoutRules?: boolean | undefined;
   /** A source whose fragments always get join-key filters, whatever the estimated sizes. */
   readonly alwaysByKeys?: string | undefined;
+  readonly knownRows?: KnownRows | undefined;
 }
 
 export interface Federation {
@@ -44,6 +46,7 @@ export interface Federation {
   readonly split: Split;
   readonly reasons: Reasons;
   readonly estimator: Estimator;
+  readonly newColumn: (expr: Expr) => Column;
   /** The calls whose results go to the caller. */
   readonly calls: readonly SourceCall[];
   /** Whether a source is to change its data. */
@@ -60,6 +63,18 @@ const without = (dialect: Dialect, relations: readonly string[]): Dialect => ({
 });
 
 const relsOf = (roots: readonly Root[]): Rel[] => roots.map(({ rel }) => rel);
+
+const gatherOptions = ({ sites, locator }: FederateOptions, inOneCall: boolean): GatherOptions => ({
+  locator,
+  inOneCall,
+  sharesSubtrees: (source) =>
+    sites.some(
+      ({ sourceId, dialect, consumer }) =>
+        sourceId === source && dialect.relations.has("REFERENCE") && consumer?.isFerry !== false,
+    ),
+  givesOneResult: (source) =>
+    sites.some(({ sourceId, consumer }) => sourceId === source && consumer?.engine !== undefined),
+});
 
 export function federate(plan: Plan, options: FederateOptions): Federation {
   const { sites, locator } = options;
@@ -79,24 +94,15 @@ export function federate(plan: Plan, options: FederateOptions): Federation {
   if (!complete && results.length < plan.roots.length) placements = place(plan.roots);
   const reserved = locator.inputs.map(({ name }) => dotted(name));
   const inOneCall = complete && isIndivisible;
-  const sharesSubtrees = (source: string): boolean =>
-    sites.some(
-      ({ sourceId, dialect, consumer }) =>
-        sourceId === source && dialect.relations.has("REFERENCE") && consumer?.isFerry !== false,
-    );
-  const givesOneResult = (source: string): boolean =>
-    sites.some(({ sourceId, consumer }) => sourceId === source && consumer?.engine !== undefined);
+  const gathering = gatherOptions(options, inOneCall);
   const placed = placements.flatMap(({ roots }) => roots);
-  const split = finishSplit(
-    gatherReads(placed, { locator, inOneCall, sharesSubtrees, givesOneResult }),
-    complete,
-    reserved,
-  );
+  const split = finishSplit(gatherReads(placed, gathering), complete, reserved);
   return {
     split,
-    calls: sourceCalls(split.cuts, { locator, givesOneResult }),
+    calls: sourceCalls(split.cuts, gathering),
     reasons: federator.reasons(split),
     estimator: federator.estimator,
+    newColumn: federator.newColumn,
     writes: inOneCall && writer !== undefined,
   };
 }
@@ -106,14 +112,14 @@ class Federator {
   readonly #options: FederateOptions;
   readonly #files: readonly (readonly [key: string, at: Location | undefined])[];
   readonly #writer: string | undefined;
-  readonly #newColumn: (expr: Expr) => Column;
+  readonly newColumn: (expr: Expr) => Column;
 
   constructor(plan: Plan, options: FederateOptions, writer: string | undefined) {
     this.#options = options;
     this.#writer = writer;
-    this.#newColumn = columnMaker(plan);
+    this.newColumn = columnMaker(plan);
     this.#files = [...fileReads(plan)].map(([key, read]) => [key, options.locator.locateRead(read)]);
-    this.estimator = new Estimator((read) => options.locator.locateRead(read)?.table);
+    this.estimator = new Estimator((read) => options.locator.locateRead(read)?.table, options.knownRows);
   }
 
   place(roots: readonly Root[]): Placement {
@@ -124,7 +130,11 @@ class Federator {
       .filter(({ sourceId }) => holding.has(sourceId))
       .map((site) => this.#candidate(site, false, roots));
     const finishers = this.#finishers(holding).map((site) => this.#candidate(site, pipes, roots));
-    const finisher = new Finisher(finishers, this.estimator);
+    const finisher = new Finisher(finishers, {
+      estimator: this.estimator,
+      inputLimitOf: (source) => smallInputBytes(sites.find(({ sourceId }) => sourceId === source)?.dialect ?? NOTHING),
+      gathered: (placed) => this.#gathered(placed),
+    });
     const alone = holders.length === 1 ? finisher.placeWhole(roots, holders[0] as Candidate) : undefined;
     if (alone) return alone;
 
@@ -137,7 +147,7 @@ class Federator {
     const computedEarly = (placement: Placement, candidates: readonly Candidate[]): Placement =>
       finisher.settle(
         mapRoots(placement.roots, (rel) =>
-          candidates.reduce((at, { part }) => pushExpressions(at, part, this.#newColumn), rel),
+          candidates.reduce((at, { part }) => pushExpressions(at, part, this.newColumn), rel),
         ),
       );
     // Evaluating expressions at the source can narrow or widen its rows, so both placements are costed.
@@ -147,7 +157,7 @@ class Federator {
     const supports = new Map(sites.map((site) => [site.sourceId, this.#candidate(site, true, roots).part]));
     const context = {
       supportOf: ({ source }: Fragment) => supports.get(source) as Support,
-      newColumn: this.#newColumn,
+      newColumn: this.newColumn,
       estimator: this.estimator,
       alwaysByKeys,
     };
@@ -182,6 +192,12 @@ class Federator {
         ? [{ path: rel.path, code: "no_single_source", message }]
         : [],
     );
+  }
+
+  /** Only for costing. A write has no choice of source, and may be refused here. */
+  #gathered(roots: readonly Root[]): readonly Root[] {
+    const options = gatherOptions(this.#options, false);
+    return this.#writer === undefined && hasScatteredReads(roots, options) ? gatherReads(roots, options) : roots;
   }
 
   /** The obstacles at the source that holds the relation's table or, without a table, at the source with the fewest. */
@@ -221,7 +237,7 @@ class Federator {
     );
     return new Support(
       { sourceId, dialect, tables: [], inputs: this.#options.locator.inputs, find, files, unwritable },
-      takesFragments,
+      takesFragments ? (fragment) => this.estimator.bytes(fragment) : undefined,
     );
   }
 

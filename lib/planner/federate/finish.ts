@@ -3,11 +3,11 @@ import type { Reference, Rel, Root } from "../../plan/rel.js";
 import { mapInner } from "../../plan/rel-walk.js";
 import { sharedRewriter, visitShared } from "../../plan/shared.js";
 import { expressionsOf } from "../../plan/uses.js";
-import type { Estimator } from "../joins/estimate.js";
 import { Placer } from "../split/place.js";
 import { pruneColumns } from "../split/prune.js";
 import { restoreOrder } from "../split/restore-order.js";
 import type { Support } from "../support/support.js";
+import { type CostContext, costOf } from "./cost.js";
 
 /** Each round sends the rows through one more source. Work that needs more rounds stays in the residual. */
 const MAX_ROUNDS = 8;
@@ -15,7 +15,7 @@ const MAX_ROUNDS = 8;
 /** A way to run some roots, and what it costs. */
 export interface Placement {
   readonly roots: readonly Root[];
-  /** How many relations and expressions stay in the residual. */
+  /** How many relations and expressions stay in the residual. Infinite if the placement cannot run. */
   readonly left: number;
   /** The estimated bytes of the fragments that go to another executor, or to the caller for finishing. */
   readonly bytes: number;
@@ -47,11 +47,16 @@ function redundantCutRemover(around?: string): (rel: Rel) => Rel {
   return remove;
 }
 
+export interface FinishContext extends CostContext {
+  /** The roots as they run, once all reads of a source share one call. */
+  readonly gathered: (roots: readonly Root[]) => readonly Root[];
+}
+
 /** Places roots at sites, and chooses who runs what is left above the fragments. */
 export class Finisher {
   constructor(
     readonly candidates: readonly Candidate[],
-    readonly estimator: Estimator,
+    readonly context: FinishContext,
   ) {}
 
   /**
@@ -69,8 +74,8 @@ export class Finisher {
 
   /** Cuts out the parts that a site can run. */
   placeParts(roots: readonly Root[], { part }: Candidate): Root[] {
-    const placer = new Placer(part, this.estimator);
-    return mapRoots(roots, (rel) => placer.place(rel));
+    const placer = new Placer(part, this.context.estimator);
+    return roots.map((root) => ({ ...root, rel: placer.placeOutput(root) }));
   }
 
   /**
@@ -113,15 +118,12 @@ export class Finisher {
     const rels = roots.map(({ rel }) => rel);
     // Each root counts as remaining work, even if it is one fragment, until one site has taken all the roots.
     let left = isWhole ? 0 : roots.length;
-    let bytes = 0;
     visitShared(rels, (rel) => {
       if (rel.kind !== "fragment") left += 1 + expressionsOf(rel).length;
       return rel.kind !== "fragment";
     });
-    visitShared(rels, (rel) => {
-      if (rel.kind === "fragment" && !(isWhole && rels.includes(rel))) bytes += this.estimator.bytes(rel);
-      return true;
-    });
-    return { roots, left, bytes };
+    const running = this.context.gathered(roots).map(({ rel }) => rel);
+    const bytes = costOf(running, isWhole ? running : [], this.context);
+    return { roots, left: Number.isFinite(bytes) ? left : bytes, bytes };
   }
 }

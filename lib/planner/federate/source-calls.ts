@@ -80,6 +80,10 @@ function scatteredReads(outer: readonly Cut[], { locator, givesOneResult }: Call
   );
 }
 
+/** Whether some source's data would be read in more than one call. */
+export const hasScatteredReads = (roots: readonly Root[], options: CallOptions): boolean =>
+  scatteredReads(cutsIn(...roots.map(({ rel }) => rel)), options).size > 0;
+
 /** Makes a pass that rewrites the outermost fragments of a relation. */
 function fragmentRewriter(rewrite: (fragment: Fragment) => Rel): (rel: Rel) => Rel {
   const inShared: (reference: Reference) => Reference = sharedRewriter(({ rel }) => visit(rel));

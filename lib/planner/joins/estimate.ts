@@ -1,105 +1,49 @@
-// How much a relation puts out, from the rows and bytes that sources report. It chooses among plans that are all
-// correct, so a wrong guess costs time and never changes an answer.
+// How much a relation puts out, from the statistics that sources report. It chooses among plans that are all correct,
+// so a wrong guess costs time and never changes an answer.
 
-import { isOperation, operationOf } from "../../functions/traits.js";
-import { type Column, type Expr, isExpr } from "../../plan/expr.js";
+import type { Column, Expr } from "../../plan/expr.js";
 import { memoized } from "../../plan/expr-walk.js";
-import type { Aggregate, Fetch, Join, Read, Rel } from "../../plan/rel.js";
+import type { Aggregate, Fetch, Join, Project, Read, Rel, SetRel } from "../../plan/rel.js";
 import type { TableInfo } from "../../plan/table.js";
-import { innerTypes, type Type } from "../../plan/types.js";
-import { inputsOf, provides } from "../../plan/uses.js";
-import { connectedGroups, isInnerJoin, type Region, regionOf } from "./join-region.js";
+import { inputsOf, visitRel } from "../../plan/uses.js";
+import { type ColumnFacts, PlanFacts, tableRows, UNKNOWN_ROWS, uncast } from "./column-facts.js";
+import { type Estimate, JoinGraph, MAX_ORDERED_LEAVES, type Size } from "./join-graph.js";
+import { isInnerJoin, linksAmong, type Region, regionOf } from "./join-region.js";
+import { KEEPS, selectivityOf } from "./selectivity.js";
 
-interface Estimate {
-  readonly rows: number;
-  /** The selectivity of the conditions so far. A join on a key keeps the same share of the other side. */
-  readonly kept: number;
-}
-
-/** A table of unknown size is assumed to be large, so that work moves to its source. */
-const UNKNOWN_ROWS = 10_000_000;
-/** An offset and a short text. */
-const VARIABLE_BYTES = 20;
-const ITEMS_PER_LIST = 4;
+/** A column without a distinct count is taken to have a value for this many rows, or FEW_GROUPS if that is more. */
 const ROWS_PER_GROUP = 10;
-/** The share of rows that a condition keeps. */
-const KEEPS = { equal: 0.1, range: 1 / 3, other: 0.5, nearlyAll: 0.9 } as const;
+const FEW_GROUPS = 100;
 
-const FIXED_BYTES: Readonly<Partial<Record<Type["kind"], number>>> = {
-  ...{ bool: 1 / 8, i8: 1, i16: 2, i32: 4, fp32: 4, date: 4, interval_year: 4 },
-  ...{ i64: 8, fp64: 8, time: 8, timestamp: 8, timestamp_tz: 8 },
-  ...{ decimal: 16, uuid: 16, interval_day: 16, interval_compound: 16 },
-};
+const NOT_NARROWED: Estimate["narrowed"] = new Map();
 
-/** The bytes of one value in Arrow. */
-function typeWidth(type: Type): number {
-  const inner = innerTypes(type).reduce((sum, part) => sum + typeWidth(part), 0);
-  if (type.kind === "struct") return inner;
-  if (inner > 0) return 4 + ITEMS_PER_LIST * inner;
-  if (type.kind === "fixed_char" || type.kind === "fixed_binary") return type.length;
-  return FIXED_BYTES[type.kind] ?? VARIABLE_BYTES;
-}
+const whole = (rows: number): Estimate => ({ rows, unfiltered: rows, narrowed: NOT_NARROWED });
+const keeping = (estimate: Estimate, share: number): Estimate => ({ ...estimate, rows: estimate.rows * share });
+const shareKept = ({ rows, unfiltered }: Size): number => (unfiltered > 0 ? rows / unfiltered : 0);
 
-const isVariable = (type: Type | undefined): boolean => type === undefined || !(type.kind in FIXED_BYTES);
-
-const rowWidth = ({ columns }: TableInfo): number =>
-  columns.reduce((sum, { type }) => sum + (type ? typeWidth(type) : VARIABLE_BYTES), 0);
-
-const tableRows = (table: TableInfo | undefined): number =>
-  table?.rows ?? (table?.bytes === undefined ? UNKNOWN_ROWS : table.bytes / Math.max(1, rowWidth(table)));
-
-/**
- * The bytes per variable-width column that the table's size implies beyond the default. Never negative: files are
- * compressed.
- */
-function extraWidth(table: TableInfo | undefined): number {
-  if (!table?.rows || !table.bytes) return 0;
-  const variable = table.columns.filter(({ type }) => isVariable(type)).length;
-  return Math.max(0, table.bytes / table.rows - rowWidth(table)) / Math.max(1, variable);
-}
-
-const selectivity: (condition: Expr) => number = memoized((condition) => {
-  if (condition.kind === "in_list") return Math.min(KEEPS.other, KEEPS.equal * condition.rows.length);
-  if (condition.kind !== "call") return KEEPS.other;
-  const args = condition.args.filter(isExpr);
-  switch (operationOf(condition)) {
-    case "and":
-      return keptBy(args);
-    case "or":
-      return 1 - args.reduce((none, arg) => none * (1 - selectivity(arg)), 1);
-    case "not":
-      return 1 - keptBy(args);
-  }
-  if (isOperation(condition, "equal", "is_not_distinct_from", "is_null")) return KEEPS.equal;
-  if (isOperation(condition, "not_equal", "is_distinct_from", "is_not_null")) return KEEPS.nearlyAll;
-  return isOperation(condition, "lt", "lte", "gt", "gte", "between", "like") ? KEEPS.range : KEEPS.other;
+/** Names a fragment in all placements of one plan, by the reads that it holds and how often it groups them. */
+export const fragmentKey: (body: Rel) => string = memoized((body) => {
+  const reads: number[] = [];
+  let aggregates = 0;
+  visitRel(body, (rel) => {
+    if (rel.kind === "read") reads.push(rel.schema[0]?.id ?? -1);
+    if (rel.kind === "aggregate") aggregates++;
+    return true;
+  });
+  return `${reads.sort((a, b) => a - b)}/${aggregates}`;
 });
 
-const keptBy = (conditions: readonly Expr[]): number =>
-  conditions.reduce((kept, condition) => kept * selectivity(condition), 1);
-
-const filtered = ({ rows, kept }: Estimate, share: number): Estimate => ({ rows: rows * share, kept: kept * share });
-
-const unfiltered = ({ rows, kept }: Estimate): number => (kept > 0 ? rows / kept : 0);
-
-/**
- * Assumes foreign-key joins: each row of the largest side matches one row of every other side, unless that was filtered
- * out.
- */
-function joinedOnKeys(sides: readonly Estimate[]): Estimate {
-  const kept = sides.reduce((product, side) => product * side.kept, 1);
-  const largest = sides.reduce((most, side) => Math.max(most, unfiltered(side)), 0);
-  return { rows: largest * kept, kept };
-}
+/** By `fragmentKey`, the rows that fragments have proved to have. */
+export type KnownRows = Readonly<Record<string, number>>;
 
 export class Estimator {
   readonly #tableOf: (read: Read) => TableInfo | undefined;
-  /** By column id, for those that are wider than their type suggests. */
-  readonly #extraWidths = new Map<number, number>();
-  readonly #origins = new Map<number, string>();
+  readonly #knownRows: KnownRows | undefined;
+  readonly #facts = new PlanFacts();
 
-  constructor(tableOf: (read: Read) => TableInfo | undefined) {
+  constructor(tableOf: (read: Read) => TableInfo | undefined, knownRows?: KnownRows) {
     this.#tableOf = tableOf;
+    this.#knownRows = knownRows;
   }
 
   rows(rel: Rel): number {
@@ -108,97 +52,157 @@ export class Estimator {
 
   /** The rows that it would have without its conditions. */
   unfilteredRows(rel: Rel): number {
-    return unfiltered(this.#estimate(rel));
+    return this.#estimate(rel).unfiltered;
   }
 
   /** The size of these columns of the relation, as Arrow. */
   bytes(rel: Rel, columns: readonly Column[] = rel.output): number {
-    const { rows } = this.#estimate(rel);
-    const width = ({ id, type }: Column): number => typeWidth(type) + (this.#extraWidths.get(id) ?? 0);
-    return rows * columns.reduce((sum, column) => sum + width(column), 0);
+    return this.rows(rel) * this.width(columns);
   }
 
-  /** The rows of each leaf of a region, with and without the conditions on it. */
-  leaves(region: Region): { readonly rows: number; readonly unfiltered: number }[] {
-    return this.#sides(region).map((side) => ({ rows: side.rows, unfiltered: unfiltered(side) }));
+  /** The size of one row of these columns, which come from relations that have been estimated. */
+  width(columns: readonly Column[]): number {
+    return this.#facts.width(columns);
   }
 
-  /** Names the table's column that a column of an estimated relation was read from. */
-  originOf(columnId: number): string | undefined {
-    return this.#origins.get(columnId);
+  /** How many values a column of an estimated relation has before any condition, if statistics tell. */
+  values(column: Column): number | undefined {
+    return this.#facts.values(column);
+  }
+
+  graph(region: Pick<Region, "leaves" | "conditions">): JoinGraph {
+    return new JoinGraph(region, this.#sides(region), this.#facts);
   }
 
   readonly #estimate: (rel: Rel) => Estimate = memoized((rel) => {
-    if (rel.kind === "read") return this.#read(rel);
-    if (rel.kind === "reference") return this.#estimate(rel.target.rel);
-    if (rel.kind === "values") return { rows: rel.rows.length, kept: 1 };
-    const below = rel.kind === "filter" ? rel.input : rel;
-    if (isInnerJoin(below)) return this.#innerJoins(rel);
-    const inputs = inputsOf(rel).map(this.#estimate);
-    const [first = { rows: UNKNOWN_ROWS, kept: 1 }] = inputs;
-    if (rel.kind === "filter") return filtered(first, keptBy(rel.conditions));
-    if (rel.kind === "join") return otherJoin(rel, first, inputs[1] as Estimate);
-    if (rel.kind === "aggregate") return groups(rel, first);
-    if (rel.kind === "fetch") return fetched(rel, first);
-    if (rel.kind !== "set" || !rel.operation.startsWith("UNION")) return first;
-    return { rows: inputs.reduce((sum, { rows }) => sum + rows, 0), kept: 1 };
+    const estimate = this.#derive(rel);
+    const rows = this.#knownRows?.[fragmentKey(rel)];
+    return rows === undefined ? estimate : { ...estimate, rows, unfiltered: Math.max(rows, estimate.unfiltered) };
   });
 
-  #read(read: Read): Estimate {
-    const table = this.#tableOf(read);
-    const extra = extraWidth(table);
-    for (const { id, name, type } of read.schema) {
-      this.#origins.set(id, `${read.table.join(".")}.${name}`);
-      if (isVariable(type)) this.#extraWidths.set(id, extra);
+  #derive(rel: Rel): Estimate {
+    if (isInnerJoin(rel.kind === "filter" ? rel.input : rel)) return this.#joined(regionOf(rel, [], () => true));
+    const [first = whole(UNKNOWN_ROWS)] = inputsOf(rel).map(this.#estimate);
+    switch (rel.kind) {
+      case "read":
+        this.#facts.addRead(rel, this.#tableOf(rel));
+        return whole(tableRows(this.#tableOf(rel)));
+      case "values":
+        this.#facts.addMade(rel.output, rel.rows.length);
+        return whole(rel.rows.length);
+      case "reference": {
+        const target = this.#estimate(rel.target.rel);
+        this.#facts.addUnion(rel.schema, [rel.target.columns], target.unfiltered);
+        return target;
+      }
+      case "filter":
+        return this.#filtered(first, rel.conditions);
+      case "project":
+        return this.#projected(rel, first);
+      case "join":
+        return this.#otherJoin(rel);
+      case "aggregate":
+        return this.#grouped(rel, first);
+      case "fetch":
+        return fetched(rel, first);
+      case "set":
+        return this.#combined(rel, first);
+      default:
+        return first;
     }
-    return { rows: tableRows(table), kept: 1 };
+  }
+
+  #filtered(input: Estimate, conditions: readonly Expr[]): Estimate {
+    if (conditions.length === 0) return input;
+    const { share, byColumn } = selectivityOf(conditions, this.#facts);
+    return { ...keeping(input, share), narrowed: new Map([...input.narrowed, ...byColumn]) };
+  }
+
+  #projected({ computed }: Pick<Project, "computed">, input: Estimate): Estimate {
+    const renamed = computed.flatMap(({ column, expr }) => {
+      this.#facts.addComputed(column, expr, input.unfiltered);
+      const plain = uncast(expr);
+      const share = plain.kind === "column" ? input.narrowed.get(plain.column.id) : undefined;
+      return share === undefined ? [] : [[column.id, share] as const];
+    });
+    return renamed.length === 0 ? input : { ...input, narrowed: new Map([...input.narrowed, ...renamed]) };
   }
 
   /** Each leaf, after the conditions on it alone. */
-  #sides({ leaves, conditions }: Region): Estimate[] {
-    const sides = leaves.map(this.#estimate);
-    for (const link of conditions) {
-      const [leaf, other] = link.leaves;
-      if (leaf !== undefined && other === undefined)
-        sides[leaf] = filtered(sides[leaf] as Estimate, selectivity(link.condition));
-    }
-    return sides;
+  #sides({ leaves, conditions }: Pick<Region, "leaves" | "conditions">): Estimate[] {
+    const own = leaves.map((): Expr[] => []);
+    for (const link of conditions) if (link.leaves.length === 1) own[link.leaves[0] as number]?.push(link.condition);
+    return leaves.map((leaf, i) => this.#filtered(this.#estimate(leaf), own[i] ?? []));
   }
 
-  /** Leaves that conditions connect are estimated as key joins, and unconnected groups as a cross product. */
-  #innerJoins(root: Rel): Estimate {
-    const region = regionOf(root, [], () => true);
-    const { leaves, conditions } = region;
+  #joined(region: Pick<Region, "leaves" | "conditions">): Estimate {
     const sides = this.#sides(region);
-    return connectedGroups(leaves.length, conditions)
-      .map((group) => joinedOnKeys(group.map((leaf) => sides[leaf] as Estimate)))
-      .reduce((a, b) => ({ rows: Math.min(a.rows * b.rows, Number.MAX_SAFE_INTEGER), kept: a.kept * b.kept }));
+    if (sides.length > MAX_ORDERED_LEAVES) {
+      // Each row of the largest side is taken to match one row of every other, unless that was filtered out.
+      const largest = whole(sides.reduce((most, { unfiltered }) => Math.max(most, unfiltered), 0));
+      return sides.map(shareKept).reduce(keeping, largest);
+    }
+    const graph = new JoinGraph(region, sides, this.#facts);
+    const { rows, unfiltered } = graph.joinAll(graph.leaves, region.conditions);
+    return { rows, unfiltered, narrowed: new Map(sides.flatMap(({ narrowed }) => [...narrowed])) };
+  }
+
+  #otherJoin({ type, left, right, conditions }: Join): Estimate {
+    const shown = this.#estimate(type.startsWith("RIGHT") ? right : left);
+    if (type.endsWith("MARK") || type.endsWith("SINGLE")) return shown;
+    if (type.endsWith("ANTI")) return keeping(shown, KEEPS.other);
+    const leaves = [left, right];
+    const inner = this.#joined({ leaves, conditions: linksAmong(leaves, conditions) });
+    if (type === "INNER") return inner;
+    if (type.endsWith("SEMI")) return { ...shown, rows: Math.min(shown.rows, inner.rows) };
+    const kept = type === "OUTER" ? whole(this.rows(left) + this.rows(right)) : shown;
+    const rows = Math.max(kept.rows, inner.rows);
+    return { ...kept, rows, unfiltered: Math.max(rows, kept.unfiltered, inner.unfiltered) };
+  }
+
+  #grouped({ keys, sets, measures }: Aggregate, input: Estimate): Estimate {
+    const { narrowed } = this.#projected({ computed: keys }, input);
+    const count = (rows: number, shares: Estimate["narrowed"]): number =>
+      sets.reduce((sum, set) => {
+        const ids = set.map((i) => keys[i]?.column.id ?? -1);
+        const values = combinations(ids.map((id) => [this.#facts.of(id), shares.get(id) ?? 1]));
+        // The number of values that so many random draws find.
+        return sum + (ids.length === 0 ? 1 : Math.min(rows, Math.ceil(-values * Math.expm1(-rows / values))));
+      }, 0);
+    const rows = count(input.rows, narrowed);
+    const unfiltered = Math.max(rows, count(input.unfiltered, NOT_NARROWED));
+    this.#facts.addMade(
+      measures.map(({ column }) => column),
+      unfiltered,
+    );
+    return { rows, unfiltered, narrowed };
+  }
+
+  #combined({ operation, inputs, output }: SetRel, first: Estimate): Estimate {
+    const parts = operation.startsWith("UNION") ? inputs : inputs.slice(0, 1);
+    const total = (name: keyof Size): number => parts.reduce((sum, { rel }) => sum + this.#estimate(rel)[name], 0);
+    const unfiltered = total("unfiltered");
+    this.#facts.addUnion(
+      output,
+      parts.map(({ columns }) => columns),
+      unfiltered,
+    );
+    return { ...first, rows: total("rows"), unfiltered };
   }
 }
 
-function otherJoin({ type }: Join, left: Estimate, right: Estimate): Estimate {
-  if (type === "OUTER") return { rows: left.rows + right.rows, kept: 1 };
-  const shown = type.startsWith("LEFT") ? left : right;
-  if (type.endsWith("SEMI") || type.endsWith("ANTI")) return filtered(shown, KEEPS.other);
-  if (type.endsWith("MARK") || type.endsWith("SINGLE")) return shown;
-  return { ...shown, rows: Math.max(shown.rows, joinedOnKeys([left, right]).rows) };
-}
-
-/** A partial aggregate passes its key columns on as they are. The one that merges its rows makes new ones. */
-const isMerging = ({ rule, keys, input }: Aggregate): boolean =>
-  rule !== undefined &&
-  !provides(
-    input,
-    keys.map(({ column }) => column.id),
-  );
-
-function groups(rel: Aggregate, input: Estimate): Estimate {
-  const rowsPerGroup = isMerging(rel) ? 1 : ROWS_PER_GROUP;
-  const rows = rel.sets.reduce((sum, keys) => sum + (keys.length === 0 ? 1 : Math.ceil(input.rows / rowsPerGroup)), 0);
-  return { rows, kept: 1 };
+/** How many combinations some columns have, each with the share of its values that is left. */
+function combinations(columns: readonly (readonly [ColumnFacts, number])[]): number {
+  const byOrigin = new Map<ColumnFacts["origin"], number>();
+  for (const [{ origin, distinct, most, range }, share] of columns) {
+    const guess = range ? most : Math.min(most, Math.max(FEW_GROUPS, origin.rows / ROWS_PER_GROUP));
+    const values = Math.max(1, (distinct ?? guess) * share);
+    byOrigin.set(origin, Math.min(origin.rows, (byOrigin.get(origin) ?? 1) * values));
+  }
+  return [...byOrigin.values()].reduce((product, values) => Math.min(product * values, Number.MAX_SAFE_INTEGER), 1);
 }
 
 function fetched({ count }: Fetch, input: Estimate): Estimate {
   const limit = count?.kind === "literal" && count.value !== null ? Number(count.value) : input.rows;
-  return limit < input.rows ? filtered(input, limit / input.rows) : input;
+  return { ...input, rows: Math.max(0, Math.min(limit, input.rows)) };
 }

@@ -3,7 +3,7 @@ import { makeCross, makeFilter, makeJoin } from "../../plan/build.js";
 import { mayFail } from "../../plan/effects.js";
 import type { Expr } from "../../plan/expr.js";
 import type { Cross, Join, Rel } from "../../plan/rel.js";
-import { usedColumns } from "../../plan/uses.js";
+import { columnsIn } from "./column-facts.js";
 
 /**
  * A tree of adjacent inner and cross joins, flattened to its leaves and conditions. Any join order gives the same rows.
@@ -48,12 +48,15 @@ export function regionOf(
     for (const condition of own) conditions.push(condition);
   };
   visit(root);
+  return { leaves, nodes, conditions: linksAmong(leaves, [...conditions, ...above]) };
+}
+
+export function linksAmong(leaves: readonly Rel[], conditions: readonly Expr[]): Link[] {
   const leafOf = new Map(leaves.flatMap((leaf, i) => leaf.output.map(({ id }) => [id, i] as const)));
-  const link = (condition: Expr): Link => ({
+  return conditions.map((condition) => ({
     condition,
-    leaves: [...new Set([...usedColumns([condition])].flatMap((id) => leafOf.get(id) ?? []))],
-  });
-  return { leaves, nodes, conditions: [...conditions, ...above].map(link) };
+    leaves: [...new Set(columnsIn(condition).flatMap((id) => leafOf.get(id) ?? []))],
+  }));
 }
 
 /** Groups the leaves that `links` connect. */
@@ -103,7 +106,7 @@ export function joinParts(parts: readonly Part[], links: Set<Link>, like: Cross 
     [...links].filter((link) => link.leaves.every((leaf) => leaves.has(leaf)));
   const take = (leaves: ReadonlySet<number>): Expr[] =>
     ready(leaves).flatMap((link) => (links.delete(link) ? [link.condition] : []));
-  const origin = { path: like.path, form: like.form };
+  const origin = { path: like.path, form: like.form, rule: like.rule };
   // If the producer sent joins, a part's own conditions go into the join, so that no filter relation is needed.
   const waiting = parts.map(({ rel, leaves }) =>
     like.kind === "join" && parts.length > 1

@@ -1,3 +1,4 @@
+import { takesInputs } from "../../capabilities/dialect.js";
 import { COMPARISON } from "../../functions/standard/comparison.js";
 import { makeFilter, makeFragment } from "../../plan/build.js";
 import { widens } from "../../plan/conversion.js";
@@ -7,7 +8,9 @@ import type { Fragment, KeyFilter, Rel } from "../../plan/rel.js";
 import { mapInner } from "../../plan/rel-walk.js";
 import { isInteger, isText, sameValues, simpleType, type Type, withNullable } from "../../plan/types.js";
 import { expressionsOf, inputsOf, outerColumns, provides, subqueriesIn, visitRel } from "../../plan/uses.js";
+import type { Estimator } from "../joins/estimate.js";
 import { holdsFragment } from "../split/restore-order.js";
+import type { Support } from "../support/support.js";
 import { type FederatedContext, mapReached, type Rule, rewriteResidual } from "./context.js";
 import { mapFilterable } from "./implied.js";
 
@@ -17,8 +20,9 @@ import { mapFilterable } from "./implied.js";
 const MAX_SMALL_ROWS = 100_000;
 const MIN_LARGE_ROWS = 10_000;
 const MIN_RATIO = 10;
+const NEARLY_ALL = 0.8;
 
-const isKeyType = (type: Type): boolean =>
+export const isKeyType = (type: Type): boolean =>
   !type.alias && (isInteger(type) || isText(type) || type.kind === "date" || type.kind === "decimal");
 
 export function keyConditions(
@@ -44,6 +48,26 @@ export function keyConditions(
       ? [{ kind: "in_list", values: [column], rows: keys.map((value) => [key(value)]), type, path } as const]
       : []),
   ];
+}
+
+/** `needle IN (SELECT * FROM rel)`. */
+export function amongRows(needle: Expr, rel: Rel): Expr {
+  const rows = { rel, columns: rel.output };
+  return {
+    kind: "subquery",
+    test: { kind: "in" },
+    needles: [needle],
+    rows,
+    type: simpleType("bool", true),
+    path: needle.path,
+  };
+}
+
+/** Whether a site can look for `needle` among the rows of an input. */
+export function takesRows(support: Support, needle: Expr): boolean {
+  const output = [{ id: -1, type: needle.type, name: "" }];
+  const input = makeFragment({ kind: "values", path: needle.path, rows: [], output, order: [] }, "");
+  return support.runsExpr(amongRows(needle, input));
 }
 
 const isUnpadded = ({ kind }: Type): boolean => kind === "string" || kind === "varchar";
@@ -94,6 +118,11 @@ function localTree(rel: Rel, column: Column): Rel | undefined {
 const replaced = (rel: Rel, tree: Rel, by: Rel): Rel =>
   rel === tree ? by : rel.kind === "fragment" ? rel : mapInner(rel, (inner) => replaced(inner, tree, by));
 
+/** Whether a side that no condition has narrowed has about as many rows as the column has values, as a whole dimension does. */
+const hasAllKeys = (small: Rel, filtered: Column, estimator: Estimator): boolean =>
+  estimator.rows(small) >=
+  NEARLY_ALL * Math.max(estimator.unfilteredRows(small), estimator.values(filtered) ?? Infinity);
+
 /**
  * Semi-join reduction: the small side of a join runs first, and its keys filter the large side at its source.
  * Fragment[sales] ⋈ Fragment[products] on product = id → Fragment[sales where product IN (ids)] ⋈ …
@@ -112,7 +141,7 @@ function filterByJoinKeys(root: Rel, context: FederatedContext, around?: Fragmen
     return rel.kind !== "fragment";
   });
 
-  const marked = (fragment: Fragment, filtered: ColumnRef, keys: Column, smallRows: number): Fragment => {
+  const marked = (fragment: Fragment, filtered: ColumnRef, keys: Column, small: Rel): Fragment => {
     const support = context.supportOf(fragment);
     const runs = (conditions: Expr[]): boolean => support.runsNode(makeFilter(fragment, fragment.input, conditions));
     const sample = isText(keys.type) ? "" : 0n;
@@ -120,12 +149,14 @@ function filterByJoinKeys(root: Rel, context: FederatedContext, around?: Fragmen
       column: filtered.column,
       keys,
       byList: runs(keyConditions(filtered, [sample])),
+      byInput: runs(keyConditions(filtered, [sample])) && takesRows(support, filtered),
       byRange: runs(keyConditions(filtered, undefined, [sample, sample])),
     };
     const { keyFilters = [] } = fragment;
     const isWorthwhile =
       alwaysByKeys === undefined
-        ? estimator.rows(fragment) >= Math.max(MIN_LARGE_ROWS, MIN_RATIO * smallRows)
+        ? estimator.rows(fragment) >= Math.max(MIN_LARGE_ROWS, MIN_RATIO * estimator.rows(small)) &&
+          !hasAllKeys(small, filtered.column, estimator)
         : fragment.source === alwaysByKeys;
     const isNew = !keyFilters.some((other) => other.column.id === filter.column.id && other.keys.id === keys.id);
     return isWorthwhile && isNew && (filter.byList || filter.byRange)
@@ -134,7 +165,8 @@ function filterByJoinKeys(root: Rel, context: FederatedContext, around?: Fragmen
   };
 
   const apply = (rel: Rel, [keys, filtered]: readonly [Column, ColumnRef]): Rel => {
-    const local = around && !providers.has(keys.id) ? localTree(rel, keys) : undefined;
+    const mayCutOut = around && takesInputs(context.supportOf(around).site.dialect);
+    const local = mayCutOut && !providers.has(keys.id) ? localTree(rel, keys) : undefined;
     const small = providers.get(keys.id) ?? local;
     if (small === undefined || !isKeyType(keys.type)) return rel;
     const keySource = small.kind === "fragment" ? small.source : around?.source;
@@ -142,7 +174,7 @@ function filterByJoinKeys(root: Rel, context: FederatedContext, around?: Fragmen
     if (around && local && (local.order.length > 0 || !context.supportOf(around).completes(local))) return rel;
     const [probe] = keyConditions(filtered, []) as [InList];
     const mark = (fragment: Fragment, reached: Expr): Rel =>
-      marked(fragment, (reached as InList).values[0] as ColumnRef, keys, estimator.rows(small));
+      marked(fragment, (reached as InList).values[0] as ColumnRef, keys, small);
     const result = mapFilterable(rel, (input) => mapReached(input, probe, mark));
     if (result === rel || !around || !local) return result;
     const cut = makeFragment(local, around.source);

@@ -93,7 +93,7 @@ class Descent {
     const sides = [rel.left, rel.right];
     for (const [i, side] of sides.entries()) {
       const isWorthwhile =
-        this.estimator.rows(side) >= MIN_ROWS_PER_KEY * this.estimator.unfilteredRows(sides[1 - i] as Rel);
+        this.estimator.unfilteredRows(side) >= MIN_ROWS_PER_KEY * this.estimator.unfilteredRows(sides[1 - i] as Rel);
       const grouped =
         isWorthwhile && (rel.kind === "cross" || JOIN_SIDES[rel.type][i] === "shown")
           ? this.into(side, below)

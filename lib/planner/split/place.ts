@@ -1,12 +1,14 @@
 import { extend, makeFilter, makeFragment, makeProject } from "../../plan/build.js";
 import { isConstant, mayFail } from "../../plan/effects.js";
 import type { Expr } from "../../plan/expr.js";
-import type { Filter, Fragment, Origin, Project, Rel } from "../../plan/rel.js";
+import type { Cross, Filter, Fragment, Join, Origin, Output, Project, Rel } from "../../plan/rel.js";
 import { mapRel, mapSubqueries } from "../../plan/rel-walk.js";
 import { sharedRewriter } from "../../plan/shared.js";
-import { hasWindow, inputsOf } from "../../plan/uses.js";
+import { expressionsOf, hasWindow, inputsOf } from "../../plan/uses.js";
+import { columnsIn } from "../joins/column-facts.js";
 import type { Estimator } from "../joins/estimate.js";
-import { groupJoins } from "../joins/group-joins.js";
+import { groupBySize } from "../joins/group-by-size.js";
+import { addNodes, groupJoins, localJoins } from "../joins/group-joins.js";
 import { isInnerJoin, isProduct, isSelectiveLink } from "../joins/join-region.js";
 import type { Support } from "../support/support.js";
 import { over, partition, passFilters } from "./pass-filters.js";
@@ -17,38 +19,66 @@ import { over, partition, passFilters } from "./pass-filters.js";
  */
 export class Placer {
   readonly #settledJoins = new WeakSet<Rel>();
-  readonly #placeShared = sharedRewriter(({ rel }) => this.place(rel));
+  /** Joins that the site could run, and whose sides are cheaper to send apart. */
+  readonly #keptApart = new WeakSet<Rel>();
+  /** The ids of the columns that the relations so far read. Kept only for the estimator. */
+  readonly #needed = new Set<number>();
+  readonly #placeShared = sharedRewriter((target) => this.placeOutput(target));
 
   constructor(
     readonly support: Support,
     readonly estimator?: Estimator,
   ) {}
 
+  placeOutput({ rel, columns }: Output): Rel {
+    for (const { id } of columns) this.#needed.add(id);
+    return this.#place(rel);
+  }
+
   /** `conditions` are to be applied to `rel`'s rows. They run at the site and cannot fail. */
-  place(rel: Rel, conditions: readonly Expr[] = []): Rel {
+  #place(rel: Rel, conditions: readonly Expr[] = []): Rel {
     const { support } = this;
     const origin = { path: conditions[0]?.path ?? rel.path };
     if (rel.kind === "fragment" && (this.#isOwn(rel) || !support.runs(rel)))
       return this.#filter(origin, rel, conditions);
-    if (support.completes(rel)) {
+    const isApart = this.#keptApart.has(rel);
+    if (!isApart && support.completes(rel)) {
       const whole = makeFilter(origin, rel, conditions);
       if (!isProduct(whole, isSelectiveLink)) return this.#cut(whole);
     }
     if (rel.kind === "reference") return this.#filter(origin, this.#placeShared(rel), conditions);
     if (rel.kind === "filter") return this.#placeFilter(rel, conditions);
     if (isInnerJoin(rel) && !this.#settledJoins.has(rel)) {
-      const grouped = groupJoins(rel, conditions, support, this.#settledJoins, this.estimator);
-      if (grouped) return this.place(grouped);
+      const grouped = this.#grouped(rel, conditions);
+      if (grouped) return this.#place(grouped);
     }
     const passage = passFilters(
       rel,
       conditions,
       (condition, side) => this.#isMovable(condition) && this.#reachesFragments(condition, side),
     );
-    const placed = mapRel(passage.rel, { input: (input, i) => this.place(input, passage.down[i]) });
+    this.#noteNeeded([...expressionsOf(passage.rel), ...passage.above]);
+    if ("inputs" in rel) for (const { id } of rel.inputs.flatMap(({ columns }) => columns)) this.#needed.add(id);
+    const placed = mapRel(passage.rel, { input: (input, i) => this.#place(input, passage.down[i]) });
     if (placed.kind === "project") return this.#placeProject(placed, passage.above);
-    const whole = this.#absorb(placed, passage.above);
+    const whole = isApart ? undefined : this.#absorb(placed, passage.above);
     return whole ?? this.#filter(origin, this.#leaveInResidual(placed), passage.above);
+  }
+
+  #noteNeeded(exprs: readonly Expr[]): void {
+    if (this.estimator) for (const id of exprs.flatMap(columnsIn)) this.#needed.add(id);
+  }
+
+  /** The joins under `rel` in an order that suits the site, with the conditions applied. */
+  #grouped(rel: Cross | Join, conditions: readonly Expr[]): Rel | undefined {
+    const { support, estimator } = this;
+    const joins = localJoins(rel, conditions, support, this.#settledJoins);
+    if (joins === undefined) return undefined;
+    const sized = estimator && groupBySize(joins, { support, estimator, needed: this.#needed });
+    if (sized) addNodes(this.#keptApart, sized.rel, sized.groups);
+    const grouped = estimator ? sized?.rel : groupJoins(joins);
+    if (grouped) addNodes(this.#settledJoins, grouped, joins.leaves);
+    return grouped;
   }
 
   #isOwn(rel: Rel): rel is Fragment {
@@ -95,7 +125,9 @@ export class Placer {
 
   /** Leaves a relation in the residual, but still places fragments inside its subqueries. */
   #leaveInResidual(rel: Rel): Rel {
-    return mapRel(rel, { expr: (expr) => mapSubqueries(expr, (inner) => this.place(inner)) });
+    return mapRel(rel, {
+      expr: (expr) => mapSubqueries(expr, (inner) => this.placeOutput({ rel: inner, columns: inner.output })),
+    });
   }
 
   /**
@@ -128,7 +160,8 @@ export class Placer {
         over(rel.input)(condition) &&
         (!mayBePart || this.#reachesFragments(condition, rel.input)),
     );
-    return this.#filter(rel, this.place(rel.input, [...moving, ...conditions]), staying);
+    this.#noteNeeded(staying);
+    return this.#filter(rel, this.#place(rel.input, [...moving, ...conditions]), staying);
   }
 
   /** The columns that the site can compute go into the fragment, and so may the conditions on them. */

@@ -122,7 +122,7 @@ export function split(plan: Plan, support: Support, newColumn: (expr: Expr) => C
   const whole = asWhole(pruneColumns(resultsOf(plan)));
   if (whole) return whole;
   const placer = new Placer(support);
-  const cut = pruneColumns(plan.roots).map((root) => ({ ...root, rel: placer.place(root.rel) }));
+  const cut = pruneColumns(plan.roots).map((root) => ({ ...root, rel: placer.placeOutput(root) }));
   // Moving conditions may have removed the only obstacle, such as the AND of a join.
   const rewritten = asWhole(resultsOf({ ...plan, roots: cut }).map((root) => ({ ...root, rel: uncut(root.rel) })));
   if (rewritten) return rewritten;

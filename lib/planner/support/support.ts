@@ -1,15 +1,17 @@
 import { quoted } from "../../base/error.js";
 import type { PlanPath } from "../../base/plan-path.js";
 import { takesInputs } from "../../capabilities/dialect.js";
-import type { Expr } from "../../plan/expr.js";
+import type { Column, Expr } from "../../plan/expr.js";
 import { childrenOf, memoized, memoizedExpr } from "../../plan/expr-walk.js";
-import type { Ddl, Read, Rel, Update, Write } from "../../plan/rel.js";
-import { storedType } from "../../plan/table.js";
+import type { Ddl, Fragment, Read, Rel, Update, Write } from "../../plan/rel.js";
+import { storedType, type TableInfo } from "../../plan/table.js";
 import { formatType } from "../../plan/type-text.js";
+import type { Type } from "../../plan/types.js";
 import { expressionsOf, inputsOf, outerColumns, visitRel } from "../../plan/uses.js";
 import { callObstacle, expressionObstacle, type Obstacle, relationObstacle, typeObstacle } from "./obstacles.js";
 import { brokenByRel } from "./restrictions.js";
 import { bindColumns, describeMissingTable, dotted, findTable, type Site, tableFor } from "./site.js";
+import { hasTextForm, INPUT_NOT_TAKEN, smallInputBytes, whyNotTaken } from "./small-inputs.js";
 
 /** A site that invokes lambdas need not take them as arguments. */
 const partsOf = (expr: Expr): readonly Expr[] =>
@@ -17,10 +19,10 @@ const partsOf = (expr: Expr): readonly Expr[] =>
 
 /** What one site can run. Answers are remembered, so asking at every level of a deep plan stays linear. */
 export class Support {
-  /** `takesFragments`: other sources' fragments can be sent here as inputs. */
+  /** With `bytesOf`, which estimates their size, other sources' fragments can be sent here as inputs. */
   constructor(
     readonly site: Site,
-    readonly takesFragments = false,
+    readonly bytesOf?: (fragment: Fragment) => number,
   ) {}
 
   has(relation: string): boolean {
@@ -47,7 +49,7 @@ export class Support {
   readonly runsNode: (rel: Rel) => boolean = memoized(
     (rel) =>
       rel.kind !== "kept" &&
-      (rel.kind !== "fragment" || (this.takesFragments && takesInputs(this.site.dialect))) &&
+      (rel.kind !== "fragment" || this.#takes(rel)) &&
       this.#ownObstacles(rel).length === 0 &&
       expressionsOf(rel).every(this.runsExpr),
   );
@@ -79,6 +81,29 @@ export class Support {
     };
     expressionsOf(rel).forEach(visit);
     return found;
+  }
+
+  #takes(fragment: Fragment): boolean {
+    const { dialect } = this.site;
+    if (this.bytesOf === undefined) return false;
+    if (takesInputs(dialect)) return true;
+    const maxBytes = smallInputBytes(dialect);
+    if (maxBytes === undefined) return false;
+    return fragment.output.every(({ type }) => hasTextForm(type)) && this.bytesOf(fragment) <= maxBytes;
+  }
+
+  #inputObstacle(use: Read | Write | Update, input: TableInfo): Omit<Obstacle, "path"> | undefined {
+    const maxBytes = smallInputBytes(this.site.dialect);
+    if (maxBytes === undefined) {
+      const message = `${quoted(dotted(input.name))} is an input of the call, and this executor reads only its own tables`;
+      return { code: "unsupported_relation", message };
+    }
+    const stored = ({ id, type }: Column): Type | undefined => {
+      const column = bindColumns(use, input).get(id);
+      return column && storedType(column, type);
+    };
+    const message = whyNotTaken(input, maxBytes, { columns: use.output, stored });
+    return message === undefined ? undefined : { code: INPUT_NOT_TAKEN, message };
   }
 
   #unwritable(node: Rel | Expr): Omit<Obstacle, "path"> | undefined {
@@ -114,10 +139,9 @@ export class Support {
     const { path } = use;
     const table = tableFor(this.site, use);
     if ("unavailable" in table) return [{ path, code: "unknown_table", message: table.unavailable }];
-    if (this.site.inputs?.includes(table) && !takesInputs(this.site.dialect)) {
-      const message = `${quoted(dotted(table.name))} is an input of the call, and this executor reads only its own tables`;
-      return [{ path, code: "unsupported_relation", message }];
-    }
+    const isRestricted = this.site.inputs?.includes(table) && !takesInputs(this.site.dialect);
+    const untaken = isRestricted && this.#inputObstacle(use, table);
+    if (untaken) return [{ ...untaken, path }];
     if (use.kind !== "read" && !table.writable) {
       return [
         { path, code: "unsupported_relation", message: `table ${quoted(dotted(table.name))} cannot be written to` },
