@@ -9,9 +9,11 @@ import { paceCollections } from "../dist/cli/heap.js";
 import { append } from "./parts/append.js";
 import { arrowIn } from "./parts/arrow-in.js";
 import { catalog } from "./parts/catalog.js";
+import { cliffs } from "./parts/cliffs.js";
 import { federated } from "./parts/federated.js";
 import { hop } from "./parts/hop.js";
 import { lake } from "./parts/lake.js";
+import { placements } from "./parts/placements.js";
 import { planningTime } from "./parts/planning.js";
 import { postgresPort } from "./parts/postgres-port.js";
 import { scan } from "./parts/scan.js";
@@ -29,6 +31,8 @@ const PARTS = {
   "pg-port": postgresPort,
   tiny,
   federated,
+  placements,
+  cliffs,
   hop,
   "arrow-in": arrowIn,
   planning: planningTime,

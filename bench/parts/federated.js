@@ -67,5 +67,5 @@ export async function federated({ data, rounds }) {
   duckdb.close();
   for (const running of [negotiator, ...executors, trino, postgres]) await running.stop();
   const work = "TPC-H over Parquet and PostgreSQL";
-  return [{ work, against: "Trino 434", ...summary(times, "trino"), limit: 1, worstLimit: 1 }];
+  return [{ work, against: "Trino 434", ...summary(times, "trino"), limit: 0.2, worstLimit: 0.4 }];
 }

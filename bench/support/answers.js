@@ -27,9 +27,9 @@ function sorted(rows, isKey) {
 }
 
 /** A `check` for a race, which throws unless it is given these rows. */
-export function expecting(what, rows) {
-  if (rows.length === 0) throw new Error(`${what} has no rows to compare`);
-  const isKey = rows[0].map((_, i) => rows.every((row) => !NUMBER.exec(String(row[i]))?.[1]));
+export function expecting(what, rows, { mayBeEmpty = false } = {}) {
+  if (rows.length === 0 && !mayBeEmpty) throw new Error(`${what} has no rows to compare`);
+  const isKey = rows[0]?.map((_, i) => rows.every((row) => !NUMBER.exec(String(row[i]))?.[1]));
   const wanted = sorted(rows, isKey);
   return (given, side) => {
     const wrong = (how) => new Error(`${what}, ${side}: ${how}`);

@@ -5,7 +5,8 @@ import { createRequest } from "../../dist/lib/client/index.js";
 import { sqlToPlan } from "../../dist/lib/frontend/sql/index.js";
 import { duration, geometricMean, sum } from "./measure.js";
 
-const suite = resolve(process.env.FERRY_SHARED ?? join(import.meta.dirname, "../../../shared"), "corpus/tpch");
+export const SHARED = resolve(process.env.FERRY_SHARED ?? join(import.meta.dirname, "../../../shared"));
+const suite = join(SHARED, "corpus/tpch");
 
 /** DuckDB's plans are left out: they hold the statistics of the corpus's small data. */
 export const PRODUCERS = { datafusion: "DataFusion's plans", isthmus: "Isthmus's plans", sql: "`ferry sql`" };
