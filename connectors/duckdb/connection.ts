@@ -1,8 +1,10 @@
-import duckdb from "@duckdb/node-bindings";
-import { simpleType, valueGetter } from "../../lib/connector/index.js";
+import { forEachTextRow } from "./arrow/export.js";
 import { lanes } from "./lanes.js";
-import type { NativeConnection, Streamed } from "./native-connection.js";
-import { readChunkColumn } from "./read-vector.js";
+import type { NativeConnection, Streamed } from "./native/connection.js";
+import type { NativeDatabase } from "./native/database.js";
+import type { LogicalType } from "./native/logical-type.js";
+import type { Owned } from "./native/owned.js";
+import type { NativeResult } from "./native/result.js";
 import { returnConnection, takeConnection } from "./spare-connections.js";
 import { withStatementRoom } from "./statement-room.js";
 
@@ -10,7 +12,7 @@ const INTERRUPT_EVERY_MS = 10;
 
 /** A DuckDB connection whose work waits for a lane and stops when `signal` aborts. It throws DuckDB's own errors. */
 export class Connection {
-  readonly #database: duckdb.Database;
+  readonly #database: NativeDatabase;
   readonly #native: NativeConnection;
   #inTransaction = false;
   /** Whether it has only streamed queries, none of which failed. Anything else may have left tables or state in it. */
@@ -18,7 +20,7 @@ export class Connection {
   #isClosed = false;
 
   private constructor(
-    database: duckdb.Database,
+    database: NativeDatabase,
     native: NativeConnection,
     readonly signal: AbortSignal,
   ) {
@@ -26,14 +28,18 @@ export class Connection {
     this.#native = native;
   }
 
-  static async open(database: duckdb.Database, signal: AbortSignal): Promise<Connection> {
+  static async open(database: NativeDatabase, signal: AbortSignal): Promise<Connection> {
     return new Connection(database, await takeConnection(database), signal);
   }
 
-  /** Using the raw handle marks the connection as not reusable by another call. */
-  get handle(): duckdb.Connection {
+  /** Using it marks the connection as not reusable by another call. */
+  get native(): NativeConnection {
     this.retire();
-    return this.#native.handle;
+    return this.#native;
+  }
+
+  get arrowOptions(): Owned {
+    return this.#native.arrowOptions;
   }
 
   /** Marks the connection as not reusable by another call. */
@@ -42,17 +48,17 @@ export class Connection {
   }
 
   /** Starts a query, within a `turn`. */
-  stream(query: Streamed, stop: AbortSignal): Promise<duckdb.Result> {
+  stream(query: Streamed, stop: AbortSignal): Promise<NativeResult> {
     return withStatementRoom(query.sql, () => this.#native.stream(query, stop));
   }
 
   /** Ends the query that is being streamed, on a pool thread: DuckDB does so when it is given another. */
   async stopStreaming(): Promise<void> {
-    duckdb.interrupt(this.handle);
-    await duckdb.query(this.handle, "SELECT 1").then(duckdb.destroy_result_sync, () => {});
+    this.native.interrupt();
+    await this.native.run("SELECT 1").catch(() => {});
   }
 
-  #query(sql: string): Promise<duckdb.Result> {
+  #query(sql: string): Promise<NativeResult> {
     this.retire();
     return withStatementRoom(sql, () => this.#native.query(sql));
   }
@@ -70,8 +76,8 @@ export class Connection {
       let timer: NodeJS.Timeout | undefined;
       // DuckDB forgets an interrupt whenever it starts a step, so one is not enough.
       const interrupt = (): void => {
-        duckdb.interrupt(this.handle);
-        timer ??= setInterval(() => duckdb.interrupt(this.handle), INTERRUPT_EVERY_MS);
+        this.native.interrupt();
+        timer ??= setInterval(() => this.native.interrupt(), INTERRUPT_EVERY_MS);
       };
       for (const source of [signal, trial]) source?.addEventListener("abort", interrupt);
       try {
@@ -101,15 +107,15 @@ export class Connection {
   async end(how: "COMMIT" | "ROLLBACK"): Promise<void> {
     if (!this.#inTransaction) return;
     this.#inTransaction = false;
-    duckdb.destroy_result_sync(await duckdb.query(this.handle, how));
+    await this.native.run(how);
   }
 
   /** Runs an INSERT, DELETE or UPDATE, and counts its rows. */
   change(sql: string): Promise<number> {
     const work = async (): Promise<number> => {
       const result = await this.#query(sql);
-      const rows = duckdb.rows_changed(result);
-      duckdb.destroy_result_sync(result);
+      const rows = result.rowsChanged;
+      result.close();
       return rows;
     };
     return this.turn(work, { repeatable: false });
@@ -117,39 +123,36 @@ export class Connection {
 
   /** Runs one statement. An interrupted one rolls back, so it may start over. */
   async run(sql: string): Promise<void> {
-    await this.turn(async () => duckdb.destroy_result_sync(await this.#query(sql)), { repeatable: true });
+    await this.turn(async () => (await this.#query(sql)).close(), { repeatable: true });
   }
 
   /** The rows of a small query, as JSON objects. */
   rows<Row>(sql: string): Promise<Row[]> {
-    const text = simpleType("string");
     const work = async (): Promise<Row[]> => {
       const result = await this.#query(`SELECT CAST(to_json(found) AS VARCHAR) FROM (${sql}) found`);
       try {
-        return Array.from({ length: duckdb.result_chunk_count(result) }, (_, i) =>
-          duckdb.result_get_chunk(result, i),
-        ).flatMap((chunk) => {
-          const get = valueGetter(text, readChunkColumn(chunk, 0, text));
-          return Array.from(
-            { length: duckdb.data_chunk_get_size(chunk) },
-            (_, row): Row => JSON.parse(String(get(row))),
-          );
-        });
+        const rows: Row[] = [];
+        for (let chunk = result.fetchReady(); chunk; chunk = result.fetchReady()) {
+          try {
+            forEachTextRow({ chunk, options: this.arrowOptions }, ([json]) => rows.push(JSON.parse(String(json))));
+          } finally {
+            chunk.close();
+          }
+        }
+        return rows;
       } finally {
-        duckdb.destroy_result_sync(result);
+        result.close();
       }
     };
     return this.turn(work, { repeatable: true });
   }
 
   /** The types of a query's columns, without running it. */
-  columnTypes(sql: string): Promise<duckdb.LogicalType[]> {
-    const work = async (): Promise<duckdb.LogicalType[]> => {
+  columnTypes(sql: string): Promise<LogicalType[]> {
+    const work = async (): Promise<LogicalType[]> => {
       const result = await this.#query(`SELECT * FROM (${sql}) LIMIT 0`);
-      const types = Array.from({ length: duckdb.column_count(result) }, (_, i) =>
-        duckdb.column_logical_type(result, i),
-      );
-      duckdb.destroy_result_sync(result);
+      const { types } = result;
+      result.close();
       return types;
     };
     return this.turn(work, { repeatable: true });

@@ -1,20 +1,7 @@
-import duckdb from "@duckdb/node-bindings";
-import {
-  type ArrowPiece,
-  ArrowWriter,
-  bug,
-  formatType,
-  type Query,
-  quoted,
-  shareEventLoop,
-  sizeOf,
-} from "../../lib/connector/index.js";
-import { type ChunkSlice, chunkSlices, wholeChunk } from "./chunk-slices.js";
+import { type ArrowPiece, ArrowWriter, bug, type Query, sizeOf } from "../../lib/connector/index.js";
 import type { Connection } from "./connection.js";
-import type { Streamed } from "./native-connection.js";
-import { spellNativeType } from "./native-types.js";
-import { Scratch } from "./scratch.js";
-import { storageType } from "./storage.js";
+import type { Streamed } from "./native/connection.js";
+import { OpenResult } from "./open-result.js";
 
 /** Shared, since every query needs it and capturing a stack trace is slow. */
 const CLOSED = bug("a query was read after it was closed");
@@ -84,7 +71,7 @@ export class Cursor {
     const writer = new ArrowWriter(this.#query.fields, this.#query);
     const schema = writer.schema();
     const result = await this.#connection.stream(this.#query, this.#stop.signal);
-    const open = new OpenResult(result, this.#query, writer);
+    const open = new OpenResult(result, { query: this.#query, writer, options: this.#connection.arrowOptions });
     try {
       open.checkTypes();
       const pieces = await open.next(this.#stop.signal);
@@ -96,109 +83,5 @@ export class Cursor {
       await this.#abandon(open);
       throw error;
     }
-  }
-}
-
-interface WideChunk {
-  readonly chunk: duckdb.DataChunk;
-  readonly slices: Iterator<ChunkSlice>;
-}
-
-class OpenResult {
-  done = false;
-  readonly #result: duckdb.Result;
-  readonly #query: Query;
-  readonly #writer: ArrowWriter;
-  /** Fetched while the one before it was encoded. */
-  #fetched: duckdb.DataChunk | null | undefined;
-  /** The chunks that the writer's waiting rows point into. */
-  #lent: duckdb.DataChunk[] = [];
-  /** A chunk that is too large to encode at once, and what is left of it. */
-  #wide: WideChunk | undefined;
-  readonly #scratch = new Scratch();
-  #closed = false;
-
-  constructor(result: duckdb.Result, query: Query, writer: ArrowWriter) {
-    this.#result = result;
-    this.#query = query;
-    this.#writer = writer;
-  }
-
-  /** Vectors are read as raw memory, so a wrong type must never get that far. */
-  checkTypes(): void {
-    const { fields } = this.#query;
-    const count = duckdb.column_count(this.#result);
-    if (count !== Math.max(fields.length, 1)) throw bug(`the SQL gives ${count} columns for ${fields.length} fields`);
-    fields.forEach(({ name, type }, i) => {
-      const given = spellNativeType(duckdb.column_logical_type(this.#result, i));
-      if (given !== storageType(type))
-        throw bug(`the SQL gives ${given} for column ${quoted(name)} of ${formatType(type)}`);
-    });
-  }
-
-  /** At least one more piece. No fetch is in flight when this settles. */
-  async next(stop: AbortSignal): Promise<ArrowPiece[]> {
-    for (;;) {
-      stop.throwIfAborted();
-      const pieces = this.#wide ? await this.#nextSlice(this.#wide) : await this.#nextChunk();
-      if (pieces.length > 0) return pieces;
-    }
-  }
-
-  async #nextChunk(): Promise<ArrowPiece[]> {
-    if (this.#fetched === undefined) this.#fetched = await duckdb.fetch_chunk(this.#result);
-    const chunk: duckdb.DataChunk | null = this.#fetched;
-    if (chunk === null || duckdb.data_chunk_get_size(chunk) === 0) {
-      const last = this.#writer.finish();
-      this.done = true;
-      this.close();
-      return last;
-    }
-    const fetching = duckdb.fetch_chunk(this.#result);
-    try {
-      return this.#encode(chunk);
-    } finally {
-      this.#fetched = await fetching;
-    }
-  }
-
-  #encode(chunk: duckdb.DataChunk): ArrowPiece[] {
-    this.#scratch.nextChunk();
-    const columns = wholeChunk(chunk, this.#query, this.#scratch);
-    if (columns === undefined) {
-      this.#wide = { chunk, slices: chunkSlices(chunk, this.#query) };
-      return [];
-    }
-    const pieces = this.#writer.write(columns, duckdb.data_chunk_get_size(chunk));
-    if (pieces.length > 0) this.#release();
-    this.#lent.push(chunk);
-    return pieces;
-  }
-
-  async #nextSlice({ chunk, slices }: WideChunk): Promise<ArrowPiece[]> {
-    await shareEventLoop();
-    const next = slices.next();
-    if (!next.done) return this.#writer.write(next.value.columns, next.value.rows);
-    // Waiting rows may point into the chunk, which is too large to keep for them.
-    const last = this.#writer.flush();
-    this.#wide = undefined;
-    this.#lent.push(chunk);
-    this.#release();
-    return last;
-  }
-
-  /** Only the garbage collector frees a chunk, and it cannot see how large one is. A reset frees its strings now. */
-  #release(): void {
-    for (const chunk of this.#lent) duckdb.data_chunk_reset(chunk);
-    this.#lent = [];
-    this.#scratch.reclaim();
-  }
-
-  close(): void {
-    if (this.#closed) return;
-    this.#closed = true;
-    for (const chunk of [this.#wide?.chunk, this.#fetched]) if (chunk) this.#lent.push(chunk);
-    this.#release();
-    duckdb.destroy_result_sync(this.#result);
   }
 }

@@ -1,7 +1,6 @@
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import duckdb from "@duckdb/node-bindings";
 import { type ConfigRecord, FerryError, quoted, type SqlDatabase, type SqlSession } from "../../lib/connector/index.js";
 import { FileCatalog } from "./catalog/catalog.js";
 import { LOG_ENDINGS, type Root } from "./catalog/datasets.js";
@@ -17,7 +16,9 @@ import { errorSummary, nativeError, queryError, spillError } from "./errors.js";
 import { addEvaluateFunction } from "./evaluate-function.js";
 import { catalogSettings, type IcebergOptions } from "./formats/iceberg/rest/settings.js";
 import { LakeStorage } from "./formats/lake/storage.js";
-import { OWN_SETTINGS } from "./native-connection.js";
+import { HoldingRoom } from "./inputs/held-rows.js";
+import { OWN_SETTINGS } from "./native/connection.js";
+import { BadSetting, libraryVersion, NativeDatabase } from "./native/database.js";
 import { quoteText } from "./quote.js";
 import { loadHttpfs } from "./remote/httpfs.js";
 import { logsAbove } from "./remote/listing.js";
@@ -66,7 +67,7 @@ export async function openDuckDb(options: DuckDbOptions): Promise<SqlDatabase> {
   const stop = new AbortController();
   const sessions = new Set<Promise<SqlSession>>();
   const origins: DatasetOrigin[] = [];
-  let database: duckdb.Database | undefined;
+  let database: NativeDatabase | undefined;
   let connection: Connection | undefined;
   let closeSpare: (() => void) | undefined;
   let catalog: FileCatalog | undefined;
@@ -80,7 +81,7 @@ export async function openDuckDb(options: DuckDbOptions): Promise<SqlDatabase> {
     await Promise.allSettled(origins.map((origin) => origin.close?.()));
     connection?.close();
     closeSpare?.();
-    if (database) duckdb.close_sync(database);
+    database?.close();
     held?.release();
     await rm(spill, { recursive: true, force: true });
   };
@@ -100,8 +101,9 @@ export async function openDuckDb(options: DuckDbOptions): Promise<SqlDatabase> {
     connection = await Connection.open(opened, stop.signal);
     const [memory] = await connection.rows<{ bytes: number }>(MEMORY_LIMIT_SQL);
     const room = maxVectorBytes(memory?.bytes ?? 0);
-    addSizeChecks(connection.handle, room);
-    addEvaluateFunction(connection.handle, room);
+    addSizeChecks(opened, connection.native, room);
+    addEvaluateFunction(opened, connection.native, room);
+    const holding = new HoldingRoom(opened, connection.native, memory?.bytes ?? 0);
     await claimSpillFolder(connection, spill);
     // Given when the database is opened, this setting shows but has no effect.
     if (maxSpillBytes !== undefined)
@@ -142,9 +144,9 @@ export async function openDuckDb(options: DuckDbOptions): Promise<SqlDatabase> {
       if (native.kind === "IO" && native.text.includes(join(spill, "duckdb_temp"))) return spillError(native);
       return remote?.explain(native) ?? queryError(native, error);
     };
-    const data = { catalog: served, roots, locations, storage, writable, maxDecompressedBytes };
+    const data = { catalog: served, roots, locations, storage, writable, maxDecompressedBytes, holding };
     return {
-      software: `duckdb ${duckdb.library_version().replace(/^v/, "")}`,
+      software: `duckdb ${libraryVersion.replace(/^v/, "")}`,
       tables: () => served.tables(),
       lookup: served,
       // A bucket or a catalog that is down is the problem of its own tables, and must not take the others away.
@@ -176,36 +178,31 @@ async function openDeclared(
   return (await import("./declared/origin.js")).DeclaredTables.open(tables, roots);
 }
 
-async function openDatabase(options: DuckDbOptions, spill: string): Promise<duckdb.Database> {
+const notValid = (value: string, what: string, remedy: string): FerryError =>
+  new FerryError({ code: "invalid_argument", problem: `${quoted(value)} is not a valid ${what}`, remedy });
+
+async function openDatabase(options: DuckDbOptions, spill: string): Promise<NativeDatabase> {
   const share = containerShare();
   const { threads = share.threads, memoryLimit = share.memoryLimit, httpfs } = options;
-  const config = duckdb.create_config();
-  const set = (name: string, value: string): void => duckdb.set_config(config, name, value);
-  const setByUser = (name: string, value: string, sound: boolean, remedy: string): void => {
-    try {
-      if (!sound) throw new RangeError(value);
-      set(name, value);
-    } catch (cause) {
-      const problem = `${quoted(value)} is not a valid ${name === "threads" ? "thread count" : "memory limit"}`;
-      throw new FerryError({ code: "invalid_argument", problem, remedy, cause });
-    }
-  };
-  set("autoinstall_known_extensions", "false");
-  set("autoload_known_extensions", "false");
-  set("allow_community_extensions", "false");
-  set("allow_persistent_secrets", "false");
-  if (httpfs !== undefined) set("allow_unsigned_extensions", "true");
-  set("temp_directory", spill);
-  if (threads !== undefined) {
-    setByUser("threads", String(threads), Number.isInteger(threads) && threads >= 1, "give a whole number from 1 up");
-  }
-  if (memoryLimit !== undefined) {
-    const size = typeof memoryLimit === "number" ? `${Math.floor(memoryLimit)}B` : memoryLimit;
-    setByUser("memory_limit", size, Number.parseFloat(size) > 0, "give a size such as 512MiB or 4GiB");
-  }
+  const size = typeof memoryLimit === "number" ? `${Math.floor(memoryLimit)}B` : memoryLimit;
+  const badThreads = (): FerryError => notValid(String(threads), "thread count", "give a whole number from 1 up");
+  const badSize = (): FerryError => notValid(String(size), "memory limit", "give a size such as 512MiB or 4GiB");
+  if (threads !== undefined && !(Number.isInteger(threads) && threads >= 1)) throw badThreads();
+  if (size !== undefined && !(Number.parseFloat(size) > 0)) throw badSize();
   try {
-    return await duckdb.open(":memory:", config);
+    return await NativeDatabase.open(":memory:", {
+      autoinstall_known_extensions: "false",
+      autoload_known_extensions: "false",
+      allow_community_extensions: "false",
+      allow_persistent_secrets: "false",
+      temp_directory: spill,
+      ...(httpfs !== undefined && { allow_unsigned_extensions: "true" }),
+      ...(threads !== undefined && { threads: String(threads) }),
+      ...(size !== undefined && { memory_limit: size }),
+    });
   } catch (cause) {
+    if (cause instanceof BadSetting && cause.setting === "threads") throw badThreads();
+    if (cause instanceof BadSetting && cause.setting === "memory_limit") throw badSize();
     const problem = `DuckDB does not start: ${errorSummary(nativeError(cause))}`;
     throw new FerryError({
       code: "invalid_argument",

@@ -1,6 +1,5 @@
 // Shows a call one state of its tables. Its file lists come from one listing, and each statement confirms that the
 // files are unchanged. A database that other calls write to needs a transaction, begun while that listing is current.
-import duckdb from "@duckdb/node-bindings";
 import type { SqlTable } from "../../lib/connector/index.js";
 import type { FileCatalog } from "./catalog/catalog.js";
 import type { Served } from "./catalog/describer.js";
@@ -24,7 +23,7 @@ export async function holdTables(
   const isCurrent = await catalog.betweenCommits(async () => {
     for (const id of ids) if (!(await catalog.datasetOf(id))?.isCurrent) return false;
     // Outside the lanes, since every commit waits for this.
-    duckdb.destroy_result_sync(await duckdb.query(connection.handle, queryOfEachDatabase(catalog.databases)));
+    await connection.native.run(queryOfEachDatabase(catalog.databases));
     return true;
   });
   if (!isCurrent) await connection.end("ROLLBACK");

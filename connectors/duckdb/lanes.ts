@@ -13,7 +13,7 @@ interface Waiter {
 }
 
 /**
- * Shares libuv's thread pool. The binding runs and fetches on a pool thread, which stays blocked for as long as DuckDB
+ * Shares libuv's thread pool. DuckDB runs and fetches on a pool thread, which stays blocked for as long as that
  * takes, so a few long queries would stop all file access and every other call.
  *
  * Queries therefore take turns in fewer lanes than there are threads. When long ones hold every lane, each new
@@ -26,8 +26,8 @@ export class Lanes {
   #trialRunning = false;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(poolThreads: number) {
-    this.#free = Math.max(1, poolThreads - 2);
+  constructor(count: number) {
+    this.#free = count;
   }
 
   /** `repeatable` work may be given a trial, and so may be called twice. */
@@ -97,4 +97,7 @@ export class Lanes {
 }
 
 /** The pool belongs to the process, so all engines share its lanes. */
-export const lanes: Lanes = new Lanes(Number(process.env.UV_THREADPOOL_SIZE) || 4);
+export const lanes: Lanes = new Lanes(Math.max(1, (Number(process.env.UV_THREADPOOL_SIZE) || 4) - 2));
+
+/** Rows are stored in short steps, which must not wait behind long queries, nor fill the pool when many calls upload. */
+export const loadingLane: Lanes = new Lanes(1);

@@ -1,5 +1,5 @@
-import duckdb from "@duckdb/node-bindings";
 import { decimalType, type SqlTraits, type Type } from "../../lib/connector/index.js";
+import { type LogicalType, TypeId } from "./native/logical-type.js";
 import { storageType } from "./storage.js";
 
 /** How the values of a DuckDB type become those of a Substrait type. */
@@ -9,42 +9,41 @@ export interface Conversion {
   readonly convert?: ((sql: string) => string) | undefined;
 }
 
-const Native = duckdb.Type;
 const nullable = true;
 
-const SAME: Partial<Record<duckdb.Type, Type>> = {
-  [Native.BOOLEAN]: { kind: "bool", nullable },
-  [Native.TINYINT]: { kind: "i8", nullable },
-  [Native.SMALLINT]: { kind: "i16", nullable },
-  [Native.INTEGER]: { kind: "i32", nullable },
-  [Native.BIGINT]: { kind: "i64", nullable },
-  [Native.FLOAT]: { kind: "fp32", nullable },
-  [Native.DOUBLE]: { kind: "fp64", nullable },
-  [Native.VARCHAR]: { kind: "string", nullable },
-  [Native.BLOB]: { kind: "binary", nullable },
-  [Native.DATE]: { kind: "date", nullable },
-  [Native.UUID]: { kind: "uuid", nullable },
-  [Native.TIME]: { kind: "time", precision: 6, nullable },
-  [Native.TIME_NS]: { kind: "time", precision: 9, nullable },
-  [Native.TIMESTAMP]: { kind: "timestamp", precision: 6, nullable },
-  [Native.TIMESTAMP_NS]: { kind: "timestamp", precision: 9, nullable },
-  [Native.TIMESTAMP_TZ]: { kind: "timestamp_tz", precision: 6, nullable },
-  [Native.TIMESTAMP_TZ_NS]: { kind: "timestamp_tz", precision: 9, nullable },
-  [Native.INTERVAL]: { kind: "interval_compound", precision: 6, nullable },
+const SAME: Partial<Record<TypeId, Type>> = {
+  [TypeId.BOOLEAN]: { kind: "bool", nullable },
+  [TypeId.TINYINT]: { kind: "i8", nullable },
+  [TypeId.SMALLINT]: { kind: "i16", nullable },
+  [TypeId.INTEGER]: { kind: "i32", nullable },
+  [TypeId.BIGINT]: { kind: "i64", nullable },
+  [TypeId.FLOAT]: { kind: "fp32", nullable },
+  [TypeId.DOUBLE]: { kind: "fp64", nullable },
+  [TypeId.VARCHAR]: { kind: "string", nullable },
+  [TypeId.BLOB]: { kind: "binary", nullable },
+  [TypeId.DATE]: { kind: "date", nullable },
+  [TypeId.UUID]: { kind: "uuid", nullable },
+  [TypeId.TIME]: { kind: "time", precision: 6, nullable },
+  [TypeId.TIME_NS]: { kind: "time", precision: 9, nullable },
+  [TypeId.TIMESTAMP]: { kind: "timestamp", precision: 6, nullable },
+  [TypeId.TIMESTAMP_NS]: { kind: "timestamp", precision: 9, nullable },
+  [TypeId.TIMESTAMP_TZ]: { kind: "timestamp_tz", precision: 6, nullable },
+  [TypeId.TIMESTAMP_TZ_NS]: { kind: "timestamp_tz", precision: 9, nullable },
+  [TypeId.INTERVAL]: { kind: "interval_compound", precision: 6, nullable },
 };
 
 /** A 128-bit integer of 39 digits fails its cast when it is met. Every other cast here is exact. */
-const CAST: Partial<Record<duckdb.Type, Type>> = {
-  [Native.UTINYINT]: { kind: "i16", nullable },
-  [Native.USMALLINT]: { kind: "i32", nullable },
-  [Native.UINTEGER]: { kind: "i64", nullable },
-  [Native.UBIGINT]: decimalType(20, 0, nullable),
-  [Native.HUGEINT]: decimalType(38, 0, nullable),
-  [Native.UHUGEINT]: decimalType(38, 0, nullable),
-  [Native.ENUM]: { kind: "string", nullable },
-  [Native.TIMESTAMP_S]: { kind: "timestamp", precision: 0, nullable },
-  [Native.TIMESTAMP_MS]: { kind: "timestamp", precision: 3, nullable },
-  [Native.SQLNULL]: { kind: "i32", nullable },
+const CAST: Partial<Record<TypeId, Type>> = {
+  [TypeId.UTINYINT]: { kind: "i16", nullable },
+  [TypeId.USMALLINT]: { kind: "i32", nullable },
+  [TypeId.UINTEGER]: { kind: "i64", nullable },
+  [TypeId.UBIGINT]: decimalType(20, 0, nullable),
+  [TypeId.HUGEINT]: decimalType(38, 0, nullable),
+  [TypeId.UHUGEINT]: decimalType(38, 0, nullable),
+  [TypeId.ENUM]: { kind: "string", nullable },
+  [TypeId.TIMESTAMP_S]: { kind: "timestamp", precision: 0, nullable },
+  [TypeId.TIMESTAMP_MS]: { kind: "timestamp", precision: 3, nullable },
+  [TypeId.SQLNULL]: { kind: "i32", nullable },
 };
 
 const apply = ({ convert }: Conversion, sql: string): string => convert?.(sql) ?? sql;
@@ -58,38 +57,33 @@ export interface Traits {
 }
 
 /** Undefined if Substrait has no such type. */
-export function conversionOf(native: duckdb.LogicalType, traits: Traits, depth = 0): Conversion | undefined {
-  const id = duckdb.get_type_id(native);
-  const inner = (child: duckdb.LogicalType): Conversion | undefined => conversionOf(child, traits, depth + 1);
+export function conversionOf(native: LogicalType, traits: Traits, depth = 0): Conversion | undefined {
+  const { id, decimal, names } = native;
+  const inner = native.children.map((child) => conversionOf(child, traits, depth + 1));
   const item = `item${depth}`;
   const same = SAME[id];
-  const cast = id === Native.TIME_TZ && traits.timesAreUtc ? SAME[Native.TIME] : CAST[id];
+  const cast = id === TypeId.TIME_TZ && traits.timesAreUtc ? SAME[TypeId.TIME] : CAST[id];
   if (cast) return { type: cast, convert: (sql) => `CAST(${sql} AS ${storageType(cast)})` };
   if (same) {
-    const bare = duckdb.logical_type_get_alias(native)
-      ? (sql: string) => `CAST(${sql} AS ${storageType(same)})`
-      : undefined;
+    const bare = native.alias ? (sql: string) => `CAST(${sql} AS ${storageType(same)})` : undefined;
     // A cast keeps a collation. Another collation replaces it and leaves filters pushable, but not inside a list.
     const binary = (sql: string): string =>
       depth === 0 ? `(${bare?.(sql) ?? sql} COLLATE "binary")` : `decode(encode(${sql}))`;
-    return { type: same, convert: traits.collated && id === Native.VARCHAR ? binary : bare };
+    return { type: same, convert: traits.collated && id === TypeId.VARCHAR ? binary : bare };
   }
+  if (decimal) return { type: decimalType(decimal.width, decimal.scale, nullable) };
   switch (id) {
-    case Native.DECIMAL:
-      return { type: decimalType(duckdb.decimal_width(native), duckdb.decimal_scale(native), nullable) };
-    case Native.LIST:
-    case Native.ARRAY: {
-      const element = inner(
-        id === Native.LIST ? duckdb.list_type_child_type(native) : duckdb.array_type_child_type(native),
-      );
+    case TypeId.LIST:
+    case TypeId.ARRAY: {
+      const [element] = inner;
       if (element === undefined) return undefined;
       const type: Type = { kind: "list", element: element.type, nullable };
       if (element.convert)
         return { type, convert: (sql) => `list_transform(${sql}, lambda ${item}: ${apply(element, item)})` };
-      return { type, convert: id === Native.ARRAY ? (sql) => `CAST(${sql} AS ${storageType(type)})` : undefined };
+      return { type, convert: id === TypeId.ARRAY ? (sql) => `CAST(${sql} AS ${storageType(type)})` : undefined };
     }
-    case Native.MAP: {
-      const [key, value] = [inner(duckdb.map_type_key_type(native)), inner(duckdb.map_type_value_type(native))];
+    case TypeId.MAP: {
+      const [key, value] = inner;
       if (key === undefined || value === undefined) return undefined;
       const type: Type = { kind: "map", key: { ...key.type, nullable: false }, value: value.type, nullable };
       const entry = `struct_pack(k := ${apply(key, fieldAt(item, 0))}, v := ${apply(value, fieldAt(item, 1))})`;
@@ -97,11 +91,9 @@ export function conversionOf(native: duckdb.LogicalType, traits: Traits, depth =
         `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}: ${entry}))`;
       return { type, convert: key.convert || value.convert ? convert : undefined };
     }
-    case Native.STRUCT: {
-      const positions = Array.from({ length: duckdb.struct_type_child_count(native) }, (_, i) => i);
-      const fields = positions.flatMap((i) => inner(duckdb.struct_type_child_type(native, i)) ?? []);
-      if (fields.length === 0 || fields.length < positions.length) return undefined;
-      const names = positions.map((i) => duckdb.struct_type_child_name(native, i));
+    case TypeId.STRUCT: {
+      const fields = inner.filter((field) => field !== undefined);
+      if (fields.length === 0 || fields.length < inner.length) return undefined;
       const type: Type = { kind: "struct", fields: fields.map((field) => field.type), names, nullable };
       if (fields.every((field, i) => field.convert === undefined && names[i] === `f${i}`)) return { type };
       // A cast between structs would match fields by name.
@@ -114,33 +106,25 @@ export function conversionOf(native: duckdb.LogicalType, traits: Traits, depth =
   }
 }
 
-export function enumTraits(native: duckdb.LogicalType | undefined): SqlTraits {
-  const id = native && duckdb.get_type_id(native);
-  if (native && id === Native.LIST) return enumTraits(duckdb.list_type_child_type(native));
-  if (native && id === Native.ARRAY) return enumTraits(duckdb.array_type_child_type(native));
-  if (native === undefined || id !== Native.ENUM) return {};
-  const length = duckdb.enum_dictionary_size(native);
-  return { behavesAs: "enum", enumLabels: Array.from({ length }, (_, i) => duckdb.enum_dictionary_value(native, i)) };
+export function enumTraits(native: LogicalType | undefined): SqlTraits {
+  if (native?.id === TypeId.LIST || native?.id === TypeId.ARRAY) return enumTraits(native.children[0]);
+  return native?.id === TypeId.ENUM ? { behavesAs: "enum", enumLabels: native.names } : {};
 }
 
 const fieldAt = (sql: string, index: number): string => `struct_extract_at(${sql}, ${index + 1})`;
 
 /** A DuckDB type spelled as `storageType` spells it. Struct fields count by position, so their names do not matter. */
-export function spellNativeType(native: duckdb.LogicalType): string {
-  const id = duckdb.get_type_id(native);
+export function spellNativeType({ id, decimal, children }: LogicalType): string {
+  if (decimal) return `DECIMAL(${decimal.width},${decimal.scale})`;
+  const inner = children.map(spellNativeType);
   switch (id) {
-    case Native.DECIMAL:
-      return `DECIMAL(${duckdb.decimal_width(native)},${duckdb.decimal_scale(native)})`;
-    case Native.LIST:
-      return `${spellNativeType(duckdb.list_type_child_type(native))}[]`;
-    case Native.MAP:
-      return `MAP(${spellNativeType(duckdb.map_type_key_type(native))}, ${spellNativeType(duckdb.map_type_value_type(native))})`;
-    case Native.STRUCT: {
-      const field = (_: unknown, i: number): string =>
-        `f${i} ${spellNativeType(duckdb.struct_type_child_type(native, i))}`;
-      return `STRUCT(${Array.from({ length: duckdb.struct_type_child_count(native) }, field).join(", ")})`;
-    }
+    case TypeId.LIST:
+      return `${inner[0]}[]`;
+    case TypeId.MAP:
+      return `MAP(${inner.join(", ")})`;
+    case TypeId.STRUCT:
+      return `STRUCT(${inner.map((field, i) => `f${i} ${field}`).join(", ")})`;
     default:
-      return (SAME[id] && storageType(SAME[id])) ?? Native[id] ?? `type ${id}`;
+      return (SAME[id] && storageType(SAME[id])) ?? TypeId[id] ?? `type ${id}`;
   }
 }

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
-import duckdb from "@duckdb/node-bindings";
 import { FerryError, innerTypes, quoted, type SqlTable, type Type } from "../../lib/connector/index.js";
 import { errorSummary, nativeError } from "./errors.js";
+import { NativeDatabase } from "./native/database.js";
 import { quoteName, quoteText } from "./quote.js";
 import { DuckDbSession } from "./session.js";
 import { parquetFormat } from "./write/parquet-files.js";
@@ -17,11 +17,11 @@ export interface ParquetOptions {
 /** Writes one Arrow IPC stream as a Parquet file. An executor's DuckDB may not write files, so this opens its own. */
 export async function writeParquet(pieces: AsyncIterable<Uint8Array>, options: ParquetOptions): Promise<void> {
   const { file, rename, signal } = options;
-  const config = duckdb.create_config();
-  duckdb.set_config(config, "temp_directory", join(dirname(file), "spill"));
-  duckdb.set_config(config, "memory_limit", "1GiB");
-  duckdb.set_config(config, "autoinstall_known_extensions", "false");
-  const database = await duckdb.open(":memory:", config);
+  const database = await NativeDatabase.open(":memory:", {
+    temp_directory: join(dirname(file), "spill"),
+    memory_limit: "1GiB",
+    autoinstall_known_extensions: "false",
+  });
   try {
     const explain = async (error: unknown): Promise<Error> => notWritten(errorSummary(nativeError(error)));
     const session = await DuckDbSession.open(database, { signal, explain, onClose: () => {} });
@@ -34,7 +34,7 @@ export async function writeParquet(pieces: AsyncIterable<Uint8Array>, options: P
       await session.close();
     }
   } finally {
-    duckdb.close_sync(database);
+    database.close();
   }
 }
 

@@ -1,4 +1,3 @@
-import type duckdb from "@duckdb/node-bindings";
 import {
   Access,
   type ArrowPiece,
@@ -8,17 +7,19 @@ import {
   FerryError,
   type Field,
   type FileItem,
+  fillScans,
   type HoldOptions,
   type IcebergRead,
   type Query,
   type SqlSession,
   type SqlTable,
+  scanCount,
   type Unavailable,
   type Update,
   type WantedTable,
 } from "../../lib/connector/index.js";
 import type { FileCatalog } from "./catalog/catalog.js";
-import type { Root } from "./catalog/datasets.js";
+import type { Dataset, Root } from "./catalog/datasets.js";
 import { Connection } from "./connection.js";
 import { Cursor } from "./cursor.js";
 import { isFileError, nativeError } from "./errors.js";
@@ -27,7 +28,8 @@ import type { DirectReadContext } from "./formats/iceberg/direct-read.js";
 import { LakeScans } from "./formats/lake/lake-table.js";
 import type { LakeStorage } from "./formats/lake/storage.js";
 import { holdTables } from "./hold.js";
-import { Inputs } from "./inputs.js";
+import { HELD_INPUT, Inputs, type InputsOptions } from "./inputs/inputs.js";
+import type { NativeDatabase } from "./native/database.js";
 import { Reads } from "./reads.js";
 import type { Location } from "./remote/locations.js";
 import { snapshotsIn, type WriteContext } from "./write/changes.js";
@@ -39,13 +41,12 @@ interface SessionOptions {
   readonly explain: (error: unknown) => Promise<Error>;
   readonly onClose: () => void;
   /** What is served. Without it the session has only its inputs. */
-  readonly data?: {
+  readonly data?: InputsOptions & {
     readonly catalog: FileCatalog;
     readonly roots: readonly Root[];
     readonly locations: readonly Location[];
     readonly storage: LakeStorage;
     readonly writable: boolean;
-    readonly maxDecompressedBytes?: number | undefined;
   };
   readonly access?: Access | undefined;
 }
@@ -85,7 +86,7 @@ export class DuckDbSession implements SqlSession {
     this.#stop = stop;
     this.#explain = explain;
     this.#onClose = onClose;
-    this.#inputs = new Inputs(connection, maxDecompressedBytes);
+    this.#inputs = new Inputs(connection, data ?? {});
     this.#scans = new LakeScans(connection);
     this.#files = new LocalFiles(connection, { roots, access, maxDecompressedBytes });
     if (data === undefined) return;
@@ -95,7 +96,7 @@ export class DuckDbSession implements SqlSession {
     if (data.writable) this.#writing = { ...data, connection, access, reads: this.#reads };
   }
 
-  static async open(database: duckdb.Database, options: SessionOptions): Promise<DuckDbSession> {
+  static async open(database: NativeDatabase, options: SessionOptions): Promise<DuckDbSession> {
     const { signal } = options;
     signal.throwIfAborted();
     const stop = new AbortController();
@@ -169,13 +170,20 @@ export class DuckDbSession implements SqlSession {
   async #updateWithScans(update: Update): Promise<Update> {
     const assignments: Update["assignments"][number][] = [];
     for (const { column, sql } of update.assignments) {
-      assignments.push({ column, sql: await this.#withScans(sql, update.snapshots) });
+      assignments.push({ column, sql: await this.#withScans(sql, update.snapshots, false) });
     }
-    return { ...update, assignments, condition: await this.#withScans(update.condition, update.snapshots) };
+    return { ...update, assignments, condition: await this.#withScans(update.condition, update.snapshots, false) };
   }
 
-  #withScans(sql: string, snapshots: readonly string[] = []): Promise<string> {
-    return this.#scans.fill(sql, async () => (await this.#reads?.datasetsOf(snapshots)) ?? []);
+  /** `isWhole` is false for a part of a statement. */
+  #withScans(sql: string, snapshots: readonly string[] = [], isWhole = true): Promise<string> {
+    const isOnlyRead = isWhole && snapshots.length === 0 && scanCount(sql) === 1;
+    let datasets: readonly Dataset[] | undefined;
+    return fillScans(sql, async (scan) => {
+      if (scan.key === HELD_INPUT) return this.#inputs.heldFrom({ isOnlyRead });
+      datasets ??= (await this.#reads?.datasetsOf(snapshots)) ?? [];
+      return this.#scans.from(scan, datasets);
+    });
   }
 
   run(sql: string, snapshots: readonly string[] = []): Promise<void> {
@@ -215,7 +223,7 @@ export class DuckDbSession implements SqlSession {
     this.#stop.abort(CLOSED);
     await this.#last;
     await this.#cursor?.close();
-    this.#inputs.abandon();
+    this.#inputs.close();
     await this.#transaction?.end();
     this.#connection.close();
     this.#onClose();

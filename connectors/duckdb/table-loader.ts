@@ -1,34 +1,19 @@
-import duckdb from "@duckdb/node-bindings";
-import {
-  arrowBytes,
-  type Batch,
-  type ArrowColumn as Column,
-  fittingEnd,
-  type IncomingField,
-  inColumn,
-  MEMORY,
-  type SqlTable,
-  shareEventLoop,
-  type Type,
-} from "../../lib/connector/index.js";
+import { type Batch, bug, type IncomingField, MEMORY, type SqlTable } from "../../lib/connector/index.js";
+import { type ArrowRows, arrowRowsOf } from "./arrow/arrays.js";
+import { Importer } from "./arrow/import.js";
 import type { Connection } from "./connection.js";
+import { loadingLane } from "./lanes.js";
+import { Appender } from "./native/appender.js";
 import { storageType } from "./storage.js";
-import { StringArena, writeVector } from "./write-vector.js";
+import { type StoredField, TableFacts } from "./table-facts.js";
 
 /** As many as the appender holds. DuckDB shares them out to its threads, and copies small shares once more. */
 const FLUSH_ROWS = 204_800;
-/** The appender works on the event loop and holds its rows outside the memory limit, so wide ones go sooner. */
+/** The appender holds its rows outside the memory limit, so wide ones go sooner. */
 const FLUSH_BYTES = 24 * 2 ** 20;
-const MAX_CHUNK_BYTES = 4 * 2 ** 20;
 
 /** What the appenders of all calls hold. */
 let unflushedInAll = 0;
-
-interface StoredColumn {
-  readonly index: number;
-  readonly name: string;
-  readonly type: Type;
-}
 
 /** Where loaded rows go: `temp` for one connection, `memory` for all. Both spill. */
 export interface Destination {
@@ -39,115 +24,109 @@ export interface Destination {
 
 export const tableSql = ({ catalog, table }: Destination): string => `${catalog}.main.${table}`;
 
-/** Fills a new table with Arrow batches. Its columns are named by position. */
-export class TableLoader {
-  readonly #fields: readonly IncomingField[];
-  readonly #stored: readonly StoredColumn[];
-  readonly #destination: Destination;
+interface NativeSink {
+  readonly importer: Importer;
+  readonly appender: Appender;
+}
+
+/** Makes a table, and copies rows into it on a pool thread. It must be finished or closed. */
+export class TableSink {
   readonly #signal: AbortSignal;
-  readonly #withNulls = new Set<number>();
-  #sink: { appender: duckdb.Appender; chunk: duckdb.DataChunk; arena: StringArena } | undefined;
-  #rows = 0;
-  #bytes = 0;
+  /** Undefined without fields, since there is no table then, and once it is closed. */
+  #native: NativeSink | undefined;
   #unflushed = { rows: 0, bytes: 0 };
 
-  private constructor(fields: readonly IncomingField[], destination: Destination, signal: AbortSignal) {
-    this.#fields = fields;
-    this.#stored = fields.flatMap(({ name, type }, index) => (storageType(type) ? [{ index, name, type }] : []));
-    this.#destination = destination;
+  private constructor(signal: AbortSignal) {
     this.#signal = signal;
   }
 
-  static async create(
-    connection: Connection,
-    destination: Destination,
-    fields: readonly IncomingField[],
-  ): Promise<TableLoader> {
-    const loader = new TableLoader(fields, destination, connection.signal);
-    if (loader.#stored.length === 0) return loader;
-    const { catalog, table } = destination;
-    const columns = loader.#stored.map(({ index, type }) => `c${index} ${storageType(type)}`);
-    await connection.run(
-      `CREATE ${catalog === "temp" ? "TEMP " : ""}TABLE ${tableSql(destination)} (${columns.join(", ")})`,
-    );
-    const appender = duckdb.appender_create_ext(connection.handle, catalog, "main", table);
-    const chunk = duckdb.create_data_chunk(columns.map((_, i) => duckdb.appender_column_type(appender, i)));
-    loader.#sink = { appender, chunk, arena: new StringArena() };
-    return loader;
+  static async create(connection: Connection, to: Destination, fields: readonly StoredField[]): Promise<TableSink> {
+    const sink = new TableSink(connection.signal);
+    if (fields.length === 0) return sink;
+    const columns = fields.map(({ index, type }) => `c${index} ${storageType(type)}`);
+    await connection.run(`CREATE ${to.catalog === "temp" ? "TEMP " : ""}TABLE ${tableSql(to)} (${columns.join(", ")})`);
+    const importer = new Importer(connection.native, fields);
+    try {
+      sink.#native = { importer, appender: new Appender(connection.native, to.catalog, to.table) };
+    } catch (error) {
+      importer.close();
+      throw error;
+    }
+    return sink;
   }
 
-  async append({ rows, columns }: Batch): Promise<void> {
-    this.#rows += rows;
-    if (this.#sink === undefined) return;
-    const { appender, chunk, arena } = this.#sink;
-    const parts = this.#stored.map((stored) => ({ ...stored, column: columns[stored.index] as Column }));
-    for (const { index, column } of parts) if (column.validity && rows > 0) this.#withNulls.add(index);
-    for (let from = 0; from < rows; ) {
-      const bytesUpTo = (to: number): number =>
-        parts.reduce((sum, { type, column }) => sum + arrowBytes(type, { column, from, to }), 0);
-      const end = Math.min(rows, from + duckdb.vector_size(), from + FLUSH_ROWS - this.#unflushed.rows);
-      const to = Math.max(from + 1, fittingEnd(from, end, MAX_CHUNK_BYTES, bytesUpTo));
-      parts.forEach(({ name, type, column }, i) => {
-        inColumn(name, () => writeVector(duckdb.data_chunk_get_vector(chunk, i), type, { column, from, to }, arena));
-      });
-      duckdb.data_chunk_set_size(chunk, to - from);
-      duckdb.append_data_chunk(appender, chunk);
-      duckdb.data_chunk_reset(chunk);
-      arena.clear();
-      const bytes = bytesUpTo(to);
-      this.#bytes += bytes;
-      this.#unflushed.rows += to - from;
-      this.#unflushed.bytes += bytes;
-      unflushedInAll += bytes;
-      from = to;
-      const isFull = this.#unflushed.rows >= FLUSH_ROWS || this.#unflushed.bytes >= FLUSH_BYTES;
-      const isCrowded = unflushedInAll > MEMORY.rows && (from === rows || this.#unflushed.bytes >= MAX_CHUNK_BYTES);
-      if (isFull || isCrowded) {
-        duckdb.appender_flush_sync(appender);
-        this.#forgetUnflushed();
-      }
-      await shareEventLoop();
-      this.#signal.throwIfAborted();
-    }
+  /** DuckDB has copied the rows when this resolves. */
+  async append(rows: ArrowRows): Promise<void> {
+    const native = this.#native;
+    if (native === undefined) throw bug("rows came for a table that takes none");
+    await this.#inLane(() => this.#copy(native, rows));
+  }
+
+  /** Commits the last rows. */
+  async finish(): Promise<void> {
+    const appender = this.#native?.appender;
+    if (appender) await this.#inLane(() => appender.flush());
+    this.close();
+  }
+
+  /** Drops the rows that were not committed. */
+  close(): void {
+    this.#forgetUnflushed();
+    this.#native?.appender.close();
+    this.#native?.importer.close();
+    this.#native = undefined;
+  }
+
+  async #copy({ importer, appender }: NativeSink, part: ArrowRows): Promise<void> {
+    const chunk = await importer.rowsOf(part);
+    await appender.append(chunk).finally(() => chunk.close());
+    this.#unflushed.rows += part.rows;
+    this.#unflushed.bytes += part.bytes;
+    unflushedInAll += part.bytes;
+    const isFull = this.#unflushed.rows >= FLUSH_ROWS || this.#unflushed.bytes >= FLUSH_BYTES;
+    const isCrowded = unflushedInAll > MEMORY.rows;
+    if (isFull || isCrowded) await appender.flush().finally(() => this.#forgetUnflushed());
+  }
+
+  #inLane(work: () => Promise<void>): Promise<void> {
+    return loadingLane.run(work, { signal: this.#signal, repeatable: false });
   }
 
   #forgetUnflushed(): void {
     unflushedInAll -= this.#unflushed.bytes;
     this.#unflushed = { rows: 0, bytes: 0 };
   }
+}
 
-  /** Commits the last rows and describes the table. */
-  finish(name: readonly string[]): SqlTable {
-    this.#forgetUnflushed();
-    if (this.#sink) duckdb.appender_close_sync(this.#sink.appender);
-    this.#sink = undefined;
-    const columns = this.#fields.map(({ name, type, exactType, arrowType }, index) => {
-      const onlyNulls = arrowType === "null";
-      const nullable = onlyNulls || this.#withNulls.has(index);
-      const column = {
-        name,
-        nativeType: arrowType,
-        sql: `c${index}`,
-        type: storageType(type) ? { ...type, nullable } : undefined,
-        ...(exactType && storageType(type) && { exactType }),
-      };
-      return onlyNulls ? { ...column, onlyNulls } : column;
-    });
-    const from = this.#stored.length > 0 ? tableSql(this.#destination) : `range(${this.#rows})`;
-    return { name, from, columns, rows: this.#rows, bytes: Math.ceil(this.#bytes) };
+/** Fills a new table with Arrow batches, and describes it. It must be finished or closed. */
+export class TableLoader {
+  readonly #facts: TableFacts;
+  readonly #sink: TableSink;
+  readonly #destination: Destination;
+
+  private constructor(facts: TableFacts, sink: TableSink, destination: Destination) {
+    this.#facts = facts;
+    this.#sink = sink;
+    this.#destination = destination;
   }
 
-  /** Drops the rows that wait in the appender, which would otherwise flush when it is collected. */
-  abandon(): void {
-    this.#forgetUnflushed();
-    const appender = this.#sink?.appender;
-    this.#sink = undefined;
-    if (appender === undefined) return;
-    try {
-      duckdb.appender_clear(appender);
-      duckdb.appender_close_sync(appender);
-    } catch {
-      // A failed flush has closed it already.
+  static async create(connection: Connection, to: Destination, fields: readonly IncomingField[]): Promise<TableLoader> {
+    const facts = new TableFacts(fields);
+    return new TableLoader(facts, await TableSink.create(connection, to, facts.stored), to);
+  }
+
+  async append(batch: Batch): Promise<void> {
+    for (const rows of arrowRowsOf(this.#facts.stored, this.#facts.add(batch), batch.rows)) {
+      await this.#sink.append(rows).finally(() => rows.block.close());
     }
+  }
+
+  async finish(name: readonly string[]): Promise<SqlTable> {
+    await this.#sink.finish();
+    return this.#facts.describe(name, tableSql(this.#destination));
+  }
+
+  close(): void {
+    this.#sink.close();
   }
 }

@@ -1,9 +1,13 @@
 // DuckDB computes 2,048 rows at a time, and its memory limit does not count their text. Only a function of our own sees
 // all the rows of such a vector, and so can refuse them before they are made.
-import duckdb from "@duckdb/node-bindings";
 import { hasRoomFor, isValid, viewAs } from "../../lib/connector/index.js";
+import { c } from "./native/api.js";
+import type { NativeConnection } from "./native/connection.js";
+import type { NativeDatabase } from "./native/database.js";
+import { TypeId } from "./native/logical-type.js";
+import { addScalarFunction } from "./native/scalar-function.js";
+import { SLOT_BYTES, vectorData, vectorValidity } from "./native/vectors.js";
 import { CHECKS, RESULT_TOO_LARGE } from "./sql/size-checks.js";
-import { STRING_BYTES } from "./vector-layout.js";
 
 const MIB = 2 ** 20;
 
@@ -55,45 +59,44 @@ const repeatedStrings: Measure = (slots, rows) => {
 
 interface Check {
   readonly name: string;
-  readonly parameter: duckdb.Type;
+  readonly parameter: TypeId;
   readonly slotBytes: number;
   readonly measure: Measure;
   /** Whether it fails the query itself, instead of answering true. */
   readonly raises: boolean;
 }
 
-const SIZES = { parameter: duckdb.Type.DOUBLE, slotBytes: 8, measure: sumOfSizes };
-const STRINGS = { slotBytes: STRING_BYTES, measure: repeatedStrings, raises: true };
+const SIZES = { parameter: TypeId.DOUBLE, slotBytes: 8, measure: sumOfSizes };
+const STRINGS = { slotBytes: SLOT_BYTES, measure: repeatedStrings, raises: true };
 
 const ALL_CHECKS: readonly Check[] = [
   { name: CHECKS.tooLarge, ...SIZES, raises: false },
   { name: CHECKS.constantTooLarge, ...SIZES, raises: false },
   { name: CHECKS.sentSize, ...SIZES, raises: true },
   { name: CHECKS.sentRow, ...SIZES, measure: wholeRows, raises: true },
-  { name: CHECKS.sentText, parameter: duckdb.Type.VARCHAR, ...STRINGS },
-  { name: CHECKS.sentBinary, parameter: duckdb.Type.BLOB, ...STRINGS },
+  { name: CHECKS.sentText, parameter: TypeId.VARCHAR, ...STRINGS },
+  { name: CHECKS.sentBinary, parameter: TypeId.BLOB, ...STRINGS },
 ];
 
 /** Gives every connection of the database the functions that size-checks.ts calls. They run on the main thread. */
-export function addSizeChecks(connection: duckdb.Connection, room: number): void {
+export function addSizeChecks(database: NativeDatabase, connection: NativeConnection, room: number): void {
   for (const { name, parameter, slotBytes, measure, raises } of ALL_CHECKS) {
-    const check = duckdb.create_scalar_function();
-    duckdb.scalar_function_set_name(check, name);
-    duckdb.scalar_function_add_parameter(check, duckdb.create_logical_type(parameter));
-    duckdb.scalar_function_set_return_type(check, duckdb.create_logical_type(duckdb.Type.BOOLEAN));
-    // DuckDB would check a constant size once, and then make a value of that size for every row.
-    if (name !== CHECKS.constantTooLarge) duckdb.scalar_function_set_volatile(check);
-    duckdb.scalar_function_set_function(check, (info, input, output) => {
-      const count = duckdb.data_chunk_get_size(input);
-      const vector = duckdb.data_chunk_get_vector(input, 0);
-      const validity = duckdb.vector_get_validity(vector, Math.ceil(count / 8)) ?? undefined;
-      const rows = Array.from({ length: count }, (_, row) => row).filter((row) => isValid(validity, row));
-      const { bytes, newBytes } = measure(duckdb.vector_get_data(vector, count * slotBytes), rows);
-      const isTooLarge = newBytes > room || !hasRoomFor(2 * bytes);
-      if (isTooLarge && raises) duckdb.scalar_function_set_error(info, RESULT_TOO_LARGE);
-      duckdb.copy_data_to_vector(output, 0, new Uint8Array(count).fill(Number(isTooLarge)).buffer, 0, count);
+    addScalarFunction(database, connection, {
+      name,
+      parameter,
+      returns: TypeId.BOOLEAN,
+      // DuckDB would check a constant size once, and then make a value of that size for every row.
+      isVolatile: name !== CHECKS.constantTooLarge,
+      run(input, output) {
+        const count = c.chunkRows(input);
+        const vector = c.chunkVector(input, 0);
+        const validity = vectorValidity(vector, count);
+        const rows = Array.from({ length: count }, (_, row) => row).filter((row) => isValid(validity, row));
+        const { bytes, newBytes } = measure(vectorData(vector, count * slotBytes), rows);
+        const isTooLarge = newBytes > room || !hasRoomFor(2 * bytes);
+        if (isTooLarge && raises) throw new Error(RESULT_TOO_LARGE);
+        vectorData(output, count).fill(Number(isTooLarge));
+      },
     });
-    duckdb.register_scalar_function(connection, check);
-    duckdb.destroy_scalar_function_sync(check);
   }
 }

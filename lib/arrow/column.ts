@@ -16,6 +16,7 @@ interface Rows {
  * Little-endian values of `valueWidth` bytes, aligned for typed arrays, and zero under NULL.
  * A boolean is a byte. Times count microseconds, or nanoseconds above precision 6. An interval is
  * 32-bit months, 32-bit days and 64-bit microseconds. A UUID is its 16 bytes as written.
+ * The writer also takes decimals of Arrow's 16 bytes.
  */
 export interface FixedColumn extends Rows {
   readonly layout: "fixed";

@@ -26,7 +26,7 @@ const MAX_SLICE_ROWS = 65_536;
 const SLICE_FULL = new Error("the rows do not fit in one slice");
 
 /** Runs `make` within SLICE_BYTES. Undefined if it needs more. */
-export function withinSlice<T>(make: (budget: Budget) => T): T | undefined {
+function withinSlice<T>(make: (budget: Budget) => T): T | undefined {
   try {
     return make(new Budget(SLICE_BYTES, { tooLarge: () => SLICE_FULL }));
   } catch (error) {

@@ -137,20 +137,21 @@ function planValidity(type: Type, slices: readonly Slice[], parents: readonly Sl
 }
 
 function planFixed(type: Type, slices: readonly Slice[]): PlannedBuffer {
-  const sources = withLayout(slices, "fixed").map(({ column: { data, width }, from, to }) =>
-    data.subarray(from * width, to * width),
-  );
+  const sources = withLayout(slices, "fixed").map(({ column: { data, width }, from, to }) => ({
+    data: data.subarray(from * width, to * width),
+    width,
+  }));
   if (type.kind === "bool") {
     const fill = (target: Uint8Array): void => {
       let row = 0;
-      for (const source of sources) for (let i = 0; i < source.length; i++, row++) if (source[i]) setBit(target, row);
+      for (const { data } of sources) for (let i = 0; i < data.length; i++, row++) if (data[i]) setBit(target, row);
     };
     return { bytes: bitmapBytes(rowCount(slices)), fill };
   }
   const fill = (target: Uint8Array): void => {
     let at = 0;
     for (const source of sources) {
-      const end = at + (source.length / valueWidth(type)) * arrowWidth(type);
+      const end = at + (source.data.length / source.width) * arrowWidth(type);
       writeFixedValues(type, source, target.subarray(at, end));
       at = end;
     }

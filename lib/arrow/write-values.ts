@@ -1,6 +1,6 @@
 import { formatType } from "../plan/type-text.js";
 import type { Type } from "../plan/types.js";
-import { dataView, heldDigits, MICROS_PER_DAY, valueWidth, viewAs } from "./column.js";
+import { dataView, type FixedColumn, heldDigits, MICROS_PER_DAY, valueWidth, viewAs } from "./column.js";
 import { unfitValue } from "./errors.js";
 import { resizeIntegers } from "./integers.js";
 import { unitDigits } from "./write-schema.js";
@@ -14,8 +14,9 @@ export function arrowWidth(type: Type): number {
 }
 
 /** Writes values of a `FixedColumn` into zeroed memory as Arrow holds them. */
-export function writeFixedValues(type: Type, source: Uint8Array, target: Uint8Array): void {
-  if (type.kind === "decimal") resizeIntegers(source, valueWidth(type), target, 16);
+export function writeFixedValues(type: Type, values: Pick<FixedColumn, "data" | "width">, target: Uint8Array): void {
+  const source = values.data;
+  if (type.kind === "decimal") resizeIntegers(source, values.width, target, 16);
   else if (type.kind === "time" || type.kind === "timestamp" || type.kind === "timestamp_tz") {
     writeTicks(type, type.precision, source, target);
   } else if (type.kind.startsWith("interval")) writeIntervals(type, source, target);

@@ -13,6 +13,7 @@ export interface WrittenPiece {
 }
 
 const TARGET_BATCH_BYTES = 2 ** 20;
+const SPARE_SHARE = 1 / 25;
 
 /** A column has up to three buffers, each padded to 8 bytes. */
 const paddingBytes = (type: Type): number => childTypes(type).reduce((sum, child) => sum + paddingBytes(child), 24);
@@ -72,7 +73,10 @@ export class ArrowWriter {
     const pieces: WrittenPiece[] = [];
     for (let from = 0; from < rows; ) {
       const bytesUpTo = (to: number): number => this.#bytes({ columns, from, to });
-      let to = fittingEnd(from, rows, this.#capacity - this.#waitingBytes, bytesUpTo);
+      const room = this.#capacity - this.#waitingBytes;
+      // Finding where to cut costs more than the last few bytes of a batch are worth.
+      const isFull = room < SPARE_SHARE * this.#capacity && bytesUpTo(rows) > room;
+      let to = isFull ? from : fittingEnd(from, rows, room, bytesUpTo);
       // A row that no batch has room for goes alone.
       if (to === from && this.#waiting.length === 0) to++;
       if (to > from) {
@@ -83,6 +87,11 @@ export class ArrowWriter {
       from = to;
     }
     return pieces;
+  }
+
+  /** Whether rows of the columns that were last given are still buffered. */
+  get hasWaitingRows(): boolean {
+    return this.#waiting.length > 0;
   }
 
   /** A batch of the rows that wait, if any do. */

@@ -4,9 +4,9 @@ import { Lanes } from "../../connectors/duckdb/lanes.js";
 
 const { signal } = new AbortController();
 
-/** Lanes for a pool of three threads, with the one lane held until `release`. */
+/** One lane, which is held until `release`. */
 function busyLanes() {
-  const [lanes, done] = [new Lanes(3), new AbortController()];
+  const [lanes, done] = [new Lanes(1), new AbortController()];
   void lanes.run(() => once(done.signal, "abort"), { signal, repeatable: false });
   return { lanes, release: () => done.abort() };
 }

@@ -4,8 +4,6 @@ import { join } from "node:path";
 
 const NAME = "@duckdb/node-bindings";
 const require = createRequire(import.meta.url);
-const old = createRequire(join(process.env.TEST_OLD_DUCKDB_HOME, "index.js"))(NAME);
-// That binding leaves a result to the garbage collector.
-const exports = Object.assign(old, { destroy_result_sync() {} });
-const id = require.resolve(NAME);
-require.cache[id] = { id, filename: id, loaded: true, exports };
+const requireOld = createRequire(join(process.env.TEST_OLD_DUCKDB_HOME, "index.js"));
+requireOld(NAME);
+require.cache[require.resolve(NAME)] = require.cache[requireOld.resolve(NAME)];

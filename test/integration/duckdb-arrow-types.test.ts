@@ -1,3 +1,4 @@
+import { tableFromIPC } from "apache-arrow";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Engine } from "../../lib/connector/sql/driver.js";
@@ -21,6 +22,10 @@ async function checkRoundTrip(engine: Engine, type: Type, column: Sample[], maxP
   expect(await scan(session, table)).toEqual(expected);
   const same = `SELECT count(*) FROM ${table.from} JOIN (${valuesSql(column)}) ON c0 = n AND c1 IS NOT DISTINCT FROM v`;
   expect(await rowsOf(session, same, "i64")).toEqual([[BigInt(column.length)]]);
+  // Reading it twice has it stored.
+  const twice = `${same} JOIN (SELECT c0 AS other FROM ${table.from}) ON other = n`;
+  expect(await rowsOf(session, twice, "i64")).toEqual([[BigInt(column.length)]]);
+  expect(await scan(session, table)).toEqual(expected);
   await session.close();
 }
 
@@ -97,6 +102,29 @@ describe("values survive the way out and back in", () => {
       expect(readRows(await piecesOf(session, { ...query, maxPieceBytes })).rows).toEqual(expected);
     }
     expect(await scan(session, await inputOf(session, await piecesOf(session, query)))).toEqual(expected);
+  });
+
+  test("a chunk too large to export at once is cut, whatever it holds", async () => {
+    const session = await newSession();
+    const sql = `SELECT CASE WHEN i % 3 > 0 THEN {f0: repeat('x', 3000 + i), f1: i % 2 = 0} END, [i % 5 = 0, NULL],
+        MAP {i: [UUID '01234567-89ab-cdef-0123-456789abcdef']}, to_hours(24 * 200000 + 24 * i), 'the same'
+      FROM range(2500) t(i)`;
+    const types = ["struct?<string,bool>", "list<bool?>", "map<i64,list<uuid>>", "interval_day<6>", "string"];
+    const expected = Array.from({ length: 2500 }, (_, i) => [
+      i % 3 > 0 ? ["x".repeat(3000 + i), i % 2 === 0] : null,
+      [i % 5 === 0, null],
+      [[BigInt(i), ["01234567-89ab-cdef-0123-456789abcdef"]]],
+      `P${200_000 + i}D`,
+      "the same",
+    ]);
+    expect(await rowsOf(session, sql, ...types)).toEqual(expected);
+  });
+
+  test("nothing that lay under a NULL is sent", async () => {
+    const session = await newSession();
+    const sql = "SELECT nullif(i + 1000, 1001)::INTEGER + 7 FROM range(3) t(i)";
+    const [column] = tableFromIPC(Buffer.concat(await piecesOf(session, queryOf(sql, "i32?")))).getChildAt(0).data;
+    expect([...column.values.subarray(0, 3)]).toEqual([1007, 0, 1009]);
   });
 
   test("lists that share their items, and lists longer than a chunk", async () => {

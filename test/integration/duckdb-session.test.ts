@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { NativeConnection } from "../../connectors/duckdb/native-connection.js";
+import { NativeConnection } from "../../connectors/duckdb/native/connection.js";
 import {
   engineOn,
   failure,
@@ -189,8 +189,11 @@ describe("inputs", () => {
       owner,
       await piecesOf(owner, queryOf("SELECT (hash(i) >> 1)::BIGINT FROM range(1000000) t(i)", "i64")),
     );
-    expect(await rowsOf(owner, `SELECT count(*) FROM ${table.from}`, "i64")).toEqual([[1_000_000n]]);
-    expect((await failure(scan(other, table))).message).toContain("does not exist");
+    const twice = `SELECT count(*) FROM (FROM ${table.from} UNION ALL FROM ${table.from})`;
+    expect(await rowsOf(owner, twice, "i64")).toEqual([[2_000_000n]]);
+    for (const from of [table.from, "ferry_input_0", "ferry_held('1')"]) {
+      expect((await failure(scan(other, { ...table, from }))).message).toContain("does not exist");
+    }
     const before = await used();
     await owner.close();
     expect(before - (await used())).toBeGreaterThan(7_000_000);

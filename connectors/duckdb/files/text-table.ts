@@ -38,7 +38,7 @@ export async function loadText(connection: Connection, dataset: Dataset, load: T
         await loader.append({ rows, columns: [...columns, ...keys.map((key) => key.column(index, rows))] });
       }
     });
-    const table = loader.finish([dataset.name]);
+    const table = await loader.finish([dataset.name]);
     const columns = schema.map((field) => {
       const key = keyOf(field);
       if (key < 0) return textColumn(field, `c${inLines.indexOf(field)}`, format.nullText);
@@ -47,6 +47,6 @@ export async function loadText(connection: Connection, dataset: Dataset, load: T
     });
     return { ...table, columns, bytes: guessedBytes(columns, table.rows ?? 0) };
   } finally {
-    loader.abandon();
+    loader.close();
   }
 }

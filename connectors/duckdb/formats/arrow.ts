@@ -102,10 +102,11 @@ async function loadFiles(
         await file.close();
       }
     });
-    const parts = [...loaders.values()].map((loader) => loader.finish([dataset.name]));
+    const parts: SqlTable[] = [];
+    for (const loader of loaders.values()) parts.push(await loader.finish([dataset.name]));
     return unionByName(parts.length > 1 ? await withEmptyColumnsMarked(connection, parts) : parts);
   } finally {
-    for (const loader of loaders.values()) loader.abandon();
+    for (const loader of loaders.values()) loader.close();
   }
 }
 

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import duckdb from "@duckdb/node-bindings";
 import { FerryError } from "../../../lib/connector/index.js";
 import { shownPath } from "../catalog/datasets.js";
 import type { Connection } from "../connection.js";
 import { errorSummary, nativeError } from "../errors.js";
+import { libraryVersion } from "../native/database.js";
 import { quoteText } from "../quote.js";
 
 const SETTINGS = {
@@ -26,7 +26,7 @@ export async function loadHttpfs(connection: Connection, file: string | undefine
     throw new FerryError({
       code: "failed_precondition",
       problem: `S3 and HTTP data need DuckDB's httpfs extension, which ${which}${cause}`,
-      remedy: `run "INSTALL httpfs" once in DuckDB ${duckdb.library_version()} as the executor's user, or name a build for that version with --httpfs`,
+      remedy: `run "INSTALL httpfs" once in DuckDB ${libraryVersion} as the executor's user, or name a build for that version with --httpfs`,
     });
   }
   for (const [name, value] of Object.entries(SETTINGS)) await connection.run(`SET GLOBAL ${name} = ${value}`);

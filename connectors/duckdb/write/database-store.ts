@@ -1,4 +1,3 @@
-import duckdb from "@duckdb/node-bindings";
 import {
   type CreateTable,
   type CreateView,
@@ -135,7 +134,7 @@ export class DatabaseStore implements Store {
     const name = quoteName(alias);
     // Bypasses the lanes and their interrupts, so that a cancelled call does not stop halfway.
     const reattach = `DETACH ${name}; ATTACH ${quoteText(dataset.path)} AS ${name} (TYPE duckdb, READ_WRITE)`;
-    duckdb.destroy_result_sync(await duckdb.query(this.#connection.handle, reattach));
+    await this.#connection.native.run(reattach);
     const [used] = await this.#connection.rows<{ bytes: number }>(
       `SELECT total_blocks * block_size AS bytes FROM pragma_database_size() WHERE database_name = ${quoteText(alias)}`,
     );

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import duckdb from "@duckdb/node-bindings";
 import { FerryError } from "../../../lib/connector/index.js";
 import { type Root, shownPath } from "../catalog/datasets.js";
 import { mayWrite } from "../catalog/writable.js";
@@ -18,7 +17,7 @@ export const IN_MEMORY = ":memory:";
 /** Makes that database. It lies in the spill folder, so that it may outgrow memory. */
 export async function makeScratchDatabase(spill: string): Promise<string> {
   const path = join(spill, "scratch.duckdb");
-  duckdb.close_sync(await openSmall(path));
+  (await openSmall(path)).close();
   return path;
 }
 

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { link, mkdir, rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import duckdb from "@duckdb/node-bindings";
 import { workFolder } from "../catalog/work-folder.js";
+import { NativeDatabase } from "../native/database.js";
 import { quoteText } from "../quote.js";
 
 export type Release = () => void | Promise<void>;
@@ -39,7 +39,7 @@ export async function takeTurn(key: string, signal: AbortSignal): Promise<Releas
 }
 
 /** Does nothing but attach locks, so that no query can keep one open. Opening a database anew costs far more. */
-let keeper: Promise<duckdb.Database> | undefined;
+let keeper: Promise<NativeDatabase> | undefined;
 
 /**
  * Keeps other processes from writing in a folder. Node has no file locks, but DuckDB locks a database that it attaches,
@@ -48,11 +48,11 @@ let keeper: Promise<duckdb.Database> | undefined;
 export async function lockFolder(home: string, signal: AbortSignal): Promise<Release> {
   const { path, lock } = workFolder(home);
   keeper ??= openSmall(":memory:");
-  const [connection, alias] = [await duckdb.connect(await keeper), randomUUID()];
-  const run = async (sql: string): Promise<void> => duckdb.destroy_result_sync(await duckdb.query(connection, sql));
-  const attach = (file: string): Promise<void> => run(`ATTACH ${quoteText(file)} AS "${alias}" (TYPE duckdb)`);
-  const detach = (): Promise<void> => run(`DETACH DATABASE IF EXISTS "${alias}"`);
-  const release = (): Promise<void> => detach().finally(() => duckdb.disconnect_sync(connection));
+  const [connection, alias] = [await (await keeper).connect(), randomUUID()];
+  const attach = (file: string): Promise<void> =>
+    connection.run(`ATTACH ${quoteText(file)} AS "${alias}" (TYPE duckdb)`);
+  const detach = (): Promise<void> => connection.run(`DETACH DATABASE IF EXISTS "${alias}"`);
+  const release = (): Promise<void> => detach().finally(() => connection.close());
   try {
     if (!existsSync(lock)) {
       await mkdir(path, { recursive: true });
@@ -80,8 +80,4 @@ function unlessTaken(error: unknown): false {
 }
 
 /** Opens a database file, or makes it, without a pool of threads. */
-export function openSmall(path: string): Promise<duckdb.Database> {
-  const config = duckdb.create_config();
-  duckdb.set_config(config, "threads", "1");
-  return duckdb.open(path, config);
-}
+export const openSmall = (path: string): Promise<NativeDatabase> => NativeDatabase.open(path, { threads: "1" });

@@ -1,42 +1,27 @@
 // Arrow columns and IPC streams.
 
 export { type ArrowField, NO_VALUES } from "../../arrow/arrow-types.js";
-export {
-  allValid,
-  bitmapBytes,
-  clearBit,
-  forEachNull,
-  intersect,
-  isValid,
-  pickValidity,
-  type Validity,
-} from "../../arrow/bitmap.js";
+export { allValid, bitmapBytes, clearBit, forEachNull, intersect, isValid, type Validity } from "../../arrow/bitmap.js";
 export {
   arrowBytes,
-  type BytesColumn,
   type Column as ArrowColumn,
   childSlices,
   childTypes,
   dataView,
-  entryType,
   fittingEnd,
   heldDigits,
   MICROS_PER_DAY,
   type Slice,
   valueWidth,
   viewAs,
-  zeroNulls,
 } from "../../arrow/column.js";
 export { decompressFrame } from "../../arrow/compression.js";
-export { deferred } from "../../arrow/deferred.js";
-export { Allowance, about, Budget, inColumn, unfitValue } from "../../arrow/errors.js";
+export { Allowance, about, inColumn, unfitValue } from "../../arrow/errors.js";
 export { type FileOptions, openArrowFile } from "../../arrow/file.js";
 export { fitColumn } from "../../arrow/fit.js";
 export { frameMessage, MessageSplitter, parseMetadata } from "../../arrow/messages.js";
 export { readSchema } from "../../arrow/read-schema.js";
 export { ArrowReader, type Batch, type IncomingField } from "../../arrow/reader.js";
-export { slicesOf, withinSlice } from "../../arrow/slices.js";
-export { copyBytes, itemPicks, offsetsOf, takeFixed } from "../../arrow/take.js";
 export { formatDate, formatTime, formatTimestamp, formatUuid } from "../../arrow/value-text.js";
 export { valueGetter } from "../../arrow/values.js";
 export { ArrowWriter, maxRowBytes, rowTooLarge } from "../../arrow/writer.js";

@@ -18,4 +18,5 @@ export {
   fillScans,
   type ScanConstant,
   type ScanRequest,
+  scanCount,
 } from "../sql/deferred-scans.js";

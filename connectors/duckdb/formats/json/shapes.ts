@@ -1,6 +1,6 @@
 // The types that DuckDB detects in JSON, without its guesses about strings.
-import duckdb from "@duckdb/node-bindings";
 import type { Connection } from "../../connection.js";
+import { type LogicalType, TypeId } from "../../native/logical-type.js";
 import { quoteName } from "../../quote.js";
 import { pathKey } from "./tokens.js";
 
@@ -10,12 +10,12 @@ export type Shape =
   | { readonly kind: "list"; readonly item: Shape }
   | { readonly kind: "object"; readonly fields: ReadonlyMap<string, Shape> };
 
-const KEPT: Partial<Record<duckdb.Type, string>> = {
-  [duckdb.Type.BOOLEAN]: "BOOLEAN",
-  [duckdb.Type.BIGINT]: "BIGINT",
-  [duckdb.Type.UBIGINT]: "UBIGINT",
-  [duckdb.Type.HUGEINT]: "HUGEINT",
-  [duckdb.Type.DOUBLE]: "DOUBLE",
+const KEPT: Partial<Record<TypeId, string>> = {
+  [TypeId.BOOLEAN]: "BOOLEAN",
+  [TypeId.BIGINT]: "BIGINT",
+  [TypeId.UBIGINT]: "UBIGINT",
+  [TypeId.HUGEINT]: "HUGEINT",
+  [TypeId.DOUBLE]: "DOUBLE",
 };
 
 /** By top-level key, from every record. */
@@ -25,21 +25,15 @@ export async function detectShapes(connection: Connection, files: string): Promi
   return record ? fieldsOf(record) : new Map();
 }
 
-const fieldsOf = (struct: duckdb.LogicalType): Map<string, Shape> =>
-  new Map(
-    Array.from({ length: duckdb.struct_type_child_count(struct) }, (_, i) => [
-      duckdb.struct_type_child_name(struct, i),
-      shapeOf(duckdb.struct_type_child_type(struct, i)),
-    ]),
-  );
+const fieldsOf = ({ names, children }: LogicalType): Map<string, Shape> =>
+  new Map(children.map((child, i) => [names[i] ?? "", shapeOf(child)]));
 
 /** Strings stay strings, since DuckDB would take 01-02-03 for a date and drop a zone. */
-function shapeOf(type: duckdb.LogicalType): Shape {
-  const id = duckdb.get_type_id(type);
-  if (id === duckdb.Type.LIST) return { kind: "list", item: shapeOf(duckdb.list_type_child_type(type)) };
-  if (id === duckdb.Type.STRUCT && duckdb.struct_type_child_count(type) > 0)
-    return { kind: "object", fields: fieldsOf(type) };
-  return { kind: "leaf", sql: KEPT[id] ?? "VARCHAR", isUndecided: duckdb.logical_type_get_alias(type) === "JSON" };
+function shapeOf(type: LogicalType): Shape {
+  const [first] = type.children;
+  if (type.id === TypeId.LIST && first) return { kind: "list", item: shapeOf(first) };
+  if (type.id === TypeId.STRUCT && first) return { kind: "object", fields: fieldsOf(type) };
+  return { kind: "leaf", sql: KEPT[type.id] ?? "VARCHAR", isUndecided: type.alias === "JSON" };
 }
 
 /** `leafSql` gives the type at a path of keys, from the one that was detected. */

@@ -40,8 +40,8 @@ export async function loadDeletedRows(connection: Connection, { table, files }: 
       const keys = BigInt64Array.from(blocks.keys(), (block) => (BigInt(index) << 32n) + BigInt(block));
       await loader.append({ rows: blocks.size, columns: [keys, Int32Array.from(blocks.values())].map(fixedColumn) });
     }
-    loader.finish([table]);
+    await loader.finish([table]);
   } finally {
-    loader.abandon();
+    loader.close();
   }
 }

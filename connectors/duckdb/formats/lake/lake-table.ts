@@ -5,7 +5,6 @@ import {
   bug,
   type DeferredScan,
   deferredFrom,
-  fillScans,
   LruCache,
   type SqlColumn,
   type SqlTable,
@@ -108,20 +107,16 @@ export class LakeScans {
     return [...this.#scanned];
   }
 
-  /** `read` gives the datasets of the statement's snapshots. */
-  async fill(sql: string, read: () => Promise<readonly Dataset[]>): Promise<string> {
-    let datasets: readonly Dataset[] | undefined;
-    return fillScans(sql, async (scan) => {
-      datasets ??= await read();
-      const table = datasets.map((dataset) => tables.get(dataset)).find((one) => one?.key === scan.key);
-      if (table === undefined) throw bug("a statement reads a table that is not among its snapshots");
-      const { from, deletedRows, scanned } = await table.scan(this.#connection, scan);
-      this.#scanned.add(scanned);
-      for (const deleted of deletedRows.filter(({ table: name }) => !this.#loaded.has(name))) {
-        await loadDeletedRows(this.#connection, deleted);
-        this.#loaded.add(deleted.table);
-      }
-      return from;
-    });
+  /** What follows FROM for a scan. `datasets` are those of the statement's snapshots. */
+  async from(scan: DeferredScan, datasets: readonly Dataset[]): Promise<string> {
+    const table = datasets.map((dataset) => tables.get(dataset)).find((one) => one?.key === scan.key);
+    if (table === undefined) throw bug("a statement reads a table that is not among its snapshots");
+    const { from, deletedRows, scanned } = await table.scan(this.#connection, scan);
+    this.#scanned.add(scanned);
+    for (const deleted of deletedRows.filter(({ table: name }) => !this.#loaded.has(name))) {
+      await loadDeletedRows(this.#connection, deleted);
+      this.#loaded.add(deleted.table);
+    }
+    return from;
   }
 }

@@ -1,0 +1,81 @@
+// Loads DuckDB's shared library for calls through koffi. The binding ships it, and does not wrap its Arrow functions.
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import koffi from "koffi";
+import { bug, FerryError } from "../../../lib/connector/index.js";
+
+/** An address in native memory. */
+export type Pointer = bigint;
+
+/** Where a function leaves a pointer, or finds one to destroy. */
+export type Slot = [Pointer | null];
+
+/** koffi runs each call on a stack of its own. DuckDB plans by recursion, and expects that of a thread. */
+const STACK_BYTES = 8 * 2 ** 20;
+
+function configureKoffi(): void {
+  const current = koffi.config();
+  if (Math.min(current.async_stack_size ?? 0, current.sync_stack_size ?? 0) >= STACK_BYTES) return;
+  const stacks = { sync_stack_size: STACK_BYTES, async_stack_size: STACK_BYTES };
+  try {
+    koffi.config({ ...stacks, resident_async_pools: 32, max_async_calls: 4096 });
+  } catch (cause) {
+    throw new FerryError({
+      code: "failed_precondition",
+      problem: "the program has loaded a library with koffi, whose stacks are too small for DuckDB",
+      remedy: `call koffi.config(${JSON.stringify(stacks)}) before that`,
+      cause,
+    });
+  }
+}
+
+/** The binding knows which of its packages fits this platform, and the library lies beside the addon that it loads. */
+function libraryPath(): string {
+  const require = createRequire(import.meta.url);
+  const binding = require.resolve("@duckdb/node-bindings");
+  require(binding);
+  const addon = require.cache[binding]?.children.find(({ filename }) => filename.endsWith(".node"));
+  if (addon === undefined) throw bug("DuckDB's binding has loaded no addon");
+  return join(addon.path, `${process.platform === "win32" ? "" : "lib"}duckdb${koffi.extension}`);
+}
+
+configureKoffi();
+const library = koffi.load(libraryPath());
+
+type CType = Parameters<typeof koffi.sizeof>[0];
+
+export interface NativeFunction<Args extends unknown[], Result> {
+  (...args: Args): Result;
+  readonly async: (...args: [...Args, (error: unknown, result: Result) => void]) => void;
+}
+
+/** `name` is without its prefix `duckdb_`. */
+export const declare = <Args extends unknown[], Result = void>(
+  name: string,
+  result: CType,
+  ...parameters: CType[]
+): NativeFunction<Args, Result> => library.func(`duckdb_${name}`, result, parameters);
+
+/** The arguments of the calls under way. koffi passes a buffer by its address, and does not keep it from being freed. */
+const inFlight = new Set<unknown[]>();
+
+/** Calls a function on a thread of libuv's pool. */
+export function offThread<Args extends unknown[], Result>(
+  native: NativeFunction<Args, Result>,
+  ...args: Args
+): Promise<Result> {
+  inFlight.add(args);
+  return new Promise<Result>((resolve, reject) =>
+    native.async(...args, (error, result) => (error ? reject(error) : resolve(result))),
+  ).finally(() => inFlight.delete(args));
+}
+
+/** Native memory in place. It must not be touched once that is freed. */
+export const memoryAt = (pointer: Pointer, bytes: number): Uint8Array => new Uint8Array(koffi.view(pointer, bytes));
+
+/** Reading `buffer` moves a small array out of V8's heap, so the address holds for as long as the array lives. */
+export const addressOf = ({ buffer, byteOffset }: ArrayBufferView): Pointer =>
+  koffi.address(buffer) + BigInt(byteOffset);
+
+export const pointerAt = (list: Pointer, index: number): Pointer =>
+  BigInt(koffi.decode.uint64(list + BigInt(8 * index)));
