@@ -14,10 +14,11 @@ export function readFixedValues(arrow: FixedArrowType, type: Type, data: Uint8Ar
     case "float":
       return arrow.bits === 16 ? widenHalves(data, blank()) : data;
     case "decimal": {
-      checkDigits(data, arrow.bits / 8, "precision" in type ? type.precision : 0);
-      if (arrow.bits / 8 === valueWidth(type)) return data;
-      const resized = blank();
-      resizeIntegers(data, arrow.bits / 8, resized, valueWidth(type));
+      const precision = "precision" in type ? type.precision : 0;
+      const resized = arrow.bits / 8 === valueWidth(type) ? data : blank();
+      if (arrow.bits === 128 && valueWidth(type) === 8 && halveIfSmall(data, resized, precision)) return resized;
+      checkDigits(data, arrow.bits / 8, precision);
+      if (resized !== data) resizeIntegers(data, arrow.bits / 8, resized, valueWidth(type));
       return resized;
     }
     case "date":
@@ -83,7 +84,7 @@ function checkDigits(data: Uint8Array, width: number, precision: number): void {
   const perValue = width / 4;
   const limit = 10n ** BigInt(precision);
   const clearlyInside = 0.999 * 10 ** precision;
-  const unsure = width === 16 ? skipSmall(words, Math.min(Math.floor(clearlyInside / 2 ** 32), 2 ** 30)) : 0;
+  const unsure = width === 16 ? skipSmall(words, highWordBound(precision)) : 0;
   for (let at = unsure; at < words.length; at += perValue) {
     let roughly = words[at + perValue - 1] ?? 0;
     for (let i = perValue - 2; i >= 0; i--) roughly = roughly * 2 ** 32 + ((words[at + i] ?? 0) >>> 0);
@@ -96,6 +97,23 @@ function checkDigits(data: Uint8Array, width: number, precision: number): void {
       );
     }
   }
+}
+
+const highWordBound = (precision: number): number => Math.min(Math.floor((0.999 * 10 ** precision) / 2 ** 32), 2 ** 30);
+
+/** Checks and narrows the usual decimals in one pass, from 128 bits to 64. False if a value is not clearly in range. */
+function halveIfSmall(data: Uint8Array, target: Uint8Array, precision: number): boolean {
+  const from = viewAs(Int32Array, data);
+  const to = viewAs(Int32Array, target);
+  const bound = highWordBound(precision) | 0;
+  for (let at = 0, length = to.length; at < length; at += 2) {
+    const high = from[2 * at + 1] as number;
+    const sign = high >> 31;
+    if (from[2 * at + 2] !== sign || from[2 * at + 3] !== sign || (high ^ sign) >= bound) return false;
+    to[at] = from[2 * at] as number;
+    to[at + 1] = high;
+  }
+  return true;
 }
 
 /** A fast path in 32-bit operations: skips the leading 128-bit values within `bound` * 2^32 of zero. */

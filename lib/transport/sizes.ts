@@ -12,6 +12,9 @@ export const WRITE_BYTES: number = 2 * PIECE_BYTES;
 export const STREAM_WINDOW_BYTES: number = 4 * MIB;
 export const CONNECTION_WINDOW_BYTES: number = 32 * MIB;
 
+/** A server handles each frame on its own, and HTTP/2's default is 16 KiB. */
+export const FRAME_BYTES: number = MIB / 4;
+
 /** Views of `bytes` in even pieces of at most `limit`. Empty bytes are one empty piece. */
 export function* cut(bytes: Uint8Array, limit: number): Generator<Uint8Array, void> {
   const size = Math.ceil(bytes.length / Math.max(1, Math.ceil(bytes.length / limit)));

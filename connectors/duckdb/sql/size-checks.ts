@@ -51,7 +51,9 @@ function checkedColumn(value: Operand, newName: () => string): string {
   const bytes = bytesOf(value, newName);
   if (bytes === undefined) return sql;
   const name = isHeldAsText(type) ? CHECKS.sentText : isBinary(type) ? CHECKS.sentBinary : undefined;
-  return after(name ? `${name}(${sql})` : `${CHECKS.sentSize}(${bytes})`, bytes, sql);
+  const check = name ? `${name}(${sql})` : `${CHECKS.sentSize}(${bytes})`;
+  // As `after`, but it costs a small value only the comparison.
+  return `CASE WHEN ${bytes} > ${SMALL_BYTES} THEN CASE WHEN ${check} THEN NULL ELSE ${sql} END ELSE ${sql} END`;
 }
 
 /** More columns than this can be too large together while each one is small. */

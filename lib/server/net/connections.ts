@@ -1,7 +1,7 @@
 import type { EventEmitter } from "node:events";
 import type { Http2Server } from "node:http2";
 import { later } from "../../transport/abort.js";
-import { CONNECTION_WINDOW_BYTES, STREAM_WINDOW_BYTES } from "../../transport/sizes.js";
+import { CONNECTION_WINDOW_BYTES, FRAME_BYTES, STREAM_WINDOW_BYTES } from "../../transport/sizes.js";
 import { dropEndlessDeadline } from "../doors/requests/deadline.js";
 
 /** The connection age during shutdown: long enough to deliver a refusal, short enough for a retry to move on. */
@@ -43,7 +43,7 @@ export class Connections {
 
   /** Sets the flow-control windows and maximum age of the server's sessions, and drops overlong deadlines. */
   manage(server: Http2Server): void {
-    server.updateSettings({ initialWindowSize: STREAM_WINDOW_BYTES });
+    server.updateSettings({ initialWindowSize: STREAM_WINDOW_BYTES, maxFrameSize: FRAME_BYTES });
     server.prependListener("stream", (_, headers) => dropEndlessDeadline(headers));
     server.on("session", (session) => {
       session.setLocalWindowSize(CONNECTION_WINDOW_BYTES);

@@ -37,9 +37,10 @@ class Collector {
   add(bytes: Uint8Array): void {
     const length = this.length + bytes.length;
     if (length > this.#buffer.length) {
-      const grown = Buffer.allocUnsafeSlow(
-        length <= FIRST_BYTES ? Math.min(this.#capacity, FIRST_BYTES) : this.#capacity,
-      );
+      const size = length <= FIRST_BYTES ? Math.min(this.#capacity, FIRST_BYTES) : this.#capacity;
+      // Arrow's bytes come last in a message, and are padded. With its end aligned, they are too, and need no moving.
+      const gap = -size & 7;
+      const grown = Buffer.allocUnsafeSlow(gap + size).subarray(gap);
       this.#buffer.copy(grown, 0, 0, this.length);
       this.#buffer = grown;
     }
