@@ -8,6 +8,7 @@ import { Argument, program } from "commander";
 import { paceCollections } from "../dist/cli/heap.js";
 import { append } from "./parts/append.js";
 import { arrowIn } from "./parts/arrow-in.js";
+import { beside } from "./parts/beside.js";
 import { catalog } from "./parts/catalog.js";
 import { cliffs } from "./parts/cliffs.js";
 import { federated } from "./parts/federated.js";
@@ -16,6 +17,7 @@ import { lake } from "./parts/lake.js";
 import { placements } from "./parts/placements.js";
 import { planningTime } from "./parts/planning.js";
 import { postgresPort } from "./parts/postgres-port.js";
+import { repeated } from "./parts/repeated.js";
 import { scan } from "./parts/scan.js";
 import { tiny } from "./parts/tiny.js";
 import { tpch } from "./parts/tpch.js";
@@ -26,10 +28,12 @@ import { CACHE, tpchFolder } from "./support/tpch-data.js";
 
 const PARTS = {
   tpch,
+  repeated,
   lake,
   scan,
   "pg-port": postgresPort,
   tiny,
+  beside,
   federated,
   placements,
   cliffs,

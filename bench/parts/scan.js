@@ -1,35 +1,23 @@
 // All of lineitem to pyarrow's Flight client.
-import { expecting } from "../support/answers.js";
-import { openDuckDb } from "../support/duckdb.js";
-import { startFlightPair } from "../support/flight-pair.js";
+import { AGAINST, startFlightPair } from "../support/flight-pair.js";
 import { race } from "../support/measure.js";
-
-/** The row that the client makes of what it gets. */
-async function fingerprint(data) {
-  const duckdb = await openDuckDb(data);
-  const measured = (column, type) => ({ VARCHAR: `strlen(${column})`, DATE: `${column} - DATE '1970-01-01'` })[type];
-  const sums = (await duckdb.rows("DESCRIBE lineitem")).map(([name, type]) => `sum(${measured(name, type) ?? name})`);
-  return duckdb.rows(`SELECT count(*), ${sums.join(", ")} FROM lineitem`).finally(duckdb.close);
-}
+import { streamOut } from "../support/streams.js";
 
 export async function scan({ data, rounds }) {
-  const check = expecting("lineitem", await fingerprint(data));
-  const pair = await startFlightPair(data, "SELECT * FROM lineitem");
-  const { bytes } = await pair.ask("peer");
-  const { ferry, peer } = await race(
-    { peer: () => pair.ask("peer"), ferry: () => pair.ask("ferry") },
-    { rounds, check },
-  );
+  const pair = await startFlightPair(data);
+  const client = pair.newClient();
+  const { jobs, check } = await streamOut(pair, data);
+  const { bytes } = await client.ask(jobs.peer);
+  const sides = Object.fromEntries(Object.entries(jobs).map(([side, job]) => [side, () => client.ask(job)]));
+  const ms = await race(sides, { rounds, check });
   await pair.stop();
-  const speed = (ms) => `${Math.round(bytes / 2 ** 20 / (ms / 1000))} MiB/s`;
-  return [
-    {
-      work: "All of `lineitem` to pyarrow",
-      against: "pyarrow's Flight server",
-      ferry: speed(ferry),
-      peer: speed(peer),
-      ratio: ferry / peer,
-      limit: 1.5,
-    },
-  ];
+  const speed = (side) => `${Math.round(bytes / 2 ** 20 / (ms[side] / 1000))} MiB/s`;
+  return Object.entries({ flightSql: "Flight SQL's `DoGet`", ferry: "`DoExchange`" }).map(([side, call]) => ({
+    work: `All of \`lineitem\` by ${call}`,
+    against: AGAINST,
+    ferry: speed(side),
+    peer: speed("peer"),
+    ratio: ms[side] / ms.peer,
+    limit: 1.05,
+  }));
 }

@@ -37,8 +37,8 @@ export async function tpch({ data, rounds }) {
       work: `TPC-H, ${source}`,
       against: "DuckDB in process",
       ...summary(times[producer], "duckdb"),
-      limit: 1.1,
-      worstLimit: 2,
+      limit: 1.05,
+      worstLimit: 1.5,
     })),
     {
       work: `TPC-H, ${PRODUCERS.datafusion}`,

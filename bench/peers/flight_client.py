@@ -1,37 +1,60 @@
-"""pyarrow's Flight client. A job names a port and either Ferry's request or the peer's SQL; each is one call."""
+"""pyarrow's Flight client. A job names a port, and Ferry's `request`, a Flight SQL `statement` or the peer's `sql`."""
 
 import base64
+import functools
 import json
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import flight
 
-clients = {}
+sys.path.append(str(Path(__file__).parents[2] / "examples"))
+from flight_sql import command  # noqa: E402
+
+
+@functools.cache
+def connect(port, number):
+    own_connection = [("grpc.use_local_subchannel_pool", 1)]
+    return flight.connect(f"grpc://127.0.0.1:{port}", generic_options=own_connection)
+
+
+@functools.cache
+def table_in(path):
+    with pa.OSFile(path) as file:
+        return pa.ipc.open_stream(file).read_all()
+
+
+def exchange(client, descriptor, upload):
+    writer, reader = client.do_exchange(descriptor)
+    if upload:
+        table = table_in(upload["path"])
+        if "name" in upload:
+            writer.write_metadata(json.dumps({"name": upload["name"]}).encode())
+        writer.begin(table.schema)
+        writer.write_table(table)
+    writer.done_writing()
+    table = reader.read_all()
+    writer.close()
+    return table
 
 
 def caller(job, number=0):
-    key = job["port"], number
-    if key not in clients:
-        own_connection = [("grpc.use_local_subchannel_pool", 1)]
-        clients[key] = flight.connect(f"grpc://127.0.0.1:{job['port']}", generic_options=own_connection)
-    client = clients[key]
-    if "sql" in job:
+    client, upload = connect(job["port"], number), job.get("upload")
+    if upload:
+        table_in(upload["path"])
+    if "statement" in job:
+        descriptor = command("CommandStatementQuery", job["statement"].encode())
+        return lambda: client.do_get(client.get_flight_info(descriptor).endpoints[0].ticket).read_all()
+    if "sql" in job and not upload:
         ticket = flight.Ticket(job["sql"].encode())
         return lambda: client.do_get(ticket).read_all()
-    descriptor = flight.FlightDescriptor.for_command(base64.b64decode(job["request"]))
-
-    def exchange():
-        writer, reader = client.do_exchange(descriptor)
-        writer.done_writing()
-        table = reader.read_all()
-        writer.close()
-        return table
-
-    return exchange
+    sent = job["sql"].encode() if "sql" in job else base64.b64decode(job["request"])
+    descriptor = flight.FlightDescriptor.for_command(sent)
+    return lambda: exchange(client, descriptor, upload)
 
 
 def fingerprint(table):
@@ -45,32 +68,41 @@ def fingerprint(table):
     return [table.num_rows] + [str(total(column).as_py()) for column in table.columns]
 
 
-def scan(job):
+def rows_of(table):
+    return list(zip(*(column.to_pylist() for column in table.columns)))
+
+
+def now():
+    """Milliseconds on a clock that all processes share."""
+    return time.monotonic() * 1000
+
+
+def once(job):
     call = caller(job)
-    start = time.perf_counter()
+    start = now()
     table = call()
-    return {"ms": (time.perf_counter() - start) * 1000, "rows": [fingerprint(table)], "bytes": table.nbytes}
+    ms = now() - start
+    rows = rows_of(table) if "upload" in job else [fingerprint(table)]
+    return {"start": start, "ms": ms, "rows": rows, "bytes": table.nbytes}
 
 
 def repeat(job):
     def one_client(number):
-        call, times, tables = caller(job, number), [], []
+        call, calls = caller(job, number), []
         for _ in range(job["calls"]):
-            start = time.perf_counter()
-            tables.append(call())
-            times.append((time.perf_counter() - start) * 1000)
-        return times, tables
+            start = now()
+            table = call()
+            calls.append((start, now() - start, table))
+        return calls
 
-    start = time.perf_counter()
+    start = now()
     with ThreadPoolExecutor(job["clients"]) as pool:
-        results = list(pool.map(one_client, range(job["clients"])))
-    ms = (time.perf_counter() - start) * 1000
-    first, *rest = [table for _, tables in results for table in tables]
-    assert all(table.equals(first) for table in rest), "the calls gave different rows"
-    rows = [list(row.values()) for row in first.to_pylist()]
-    return {"ms": ms, "times": [ms for times, _ in results for ms in times], "rows": rows}
+        starts, times, tables = zip(*(call for calls in pool.map(one_client, range(job["clients"])) for call in calls))
+    ms = now() - start
+    assert all(table.equals(tables[0]) for table in tables), "the calls gave different rows"
+    return {"ms": ms, "starts": starts, "times": times, "rows": rows_of(tables[0])}
 
 
 for line in sys.stdin:
     job = json.loads(line)
-    print(json.dumps(repeat(job) if "calls" in job else scan(job), default=str), flush=True)
+    print(json.dumps(repeat(job) if "calls" in job else once(job), default=str), flush=True)

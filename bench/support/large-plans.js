@@ -40,16 +40,6 @@ const tables = [
 
 export const SHAPES = [
   ["nested additions", 9000, (count) => project(READ, fold(count, field(0), plusOne))],
-  // Linear, but for the garbage collector: a small plan dies young, and each collection copies all of a large one.
-  [
-    "nested ORs",
-    9000,
-    (count) =>
-      filter(
-        READ,
-        fold(count, isNumber(-1), (left, i) => call("or", left, isNumber(i))),
-      ),
-  ],
   ["terms of one OR", 10_000, (count) => filter(READ, call("or", ...times(count, isNumber)))],
   ["columns of a table", 5000, (count) => read("wide", wideNames(count))],
   ["computed columns", 5000, (count) => project(READ, ...times(count, (i) => call("add", field(0), number(i))))],

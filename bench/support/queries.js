@@ -6,7 +6,8 @@ import { sqlToPlan } from "../../dist/lib/frontend/sql/index.js";
 import { duration, geometricMean, sum } from "./measure.js";
 
 export const SHARED = resolve(process.env.FERRY_SHARED ?? join(import.meta.dirname, "../../../shared"));
-const suite = join(SHARED, "corpus/tpch");
+export const CORPUS = join(SHARED, "corpus");
+const suite = join(CORPUS, "tpch");
 
 /** DuckDB's plans are left out: they hold the statistics of the corpus's small data. */
 export const PRODUCERS = { datafusion: "DataFusion's plans", isthmus: "Isthmus's plans", sql: "`ferry sql`" };
@@ -15,11 +16,10 @@ export const PRODUCERS = { datafusion: "DataFusion's plans", isthmus: "Isthmus's
  * For each query its `sql`, and for each producer that planned it the `plan`, its `request` and the producer's own SQL.
  * `tables` are a server's. BENCH_QUERIES=3,9 picks some.
  */
-export async function tpchQueries(tables) {
+export async function tpchQueries(tables, picked = process.env.BENCH_QUERIES?.split(",").map(Number)) {
   if (!existsSync(suite))
     throw new Error(`The corpus is not in ${suite}. Set FERRY_SHARED to the folder that holds it.`);
   const cases = readFileSync(join(suite, "cases.jsonl"), "utf8").trim().split("\n").map(JSON.parse);
-  const picked = process.env.BENCH_QUERIES?.split(",").map(Number);
   const sent = (plan, sql) => ({ plan, sql, request: createRequest(plan, { requireComplete: true }) });
   const queries = [];
   for (const { id, sql } of cases.filter(({ producer }) => producer === "datafusion")) {
