@@ -109,7 +109,7 @@ export class OpenResult {
     const rows = slice.to - slice.from;
     if (rows === 1 && slice.bytes > maxRowBytes(query.maxPieceBytes))
       throw rowTooLarge(slice.bytes, query.maxPieceBytes);
-    const exported = await exportSlice({ chunk, fields: query.fields, options }, slice);
+    const exported = exportSlice({ chunk, fields: query.fields, options }, slice);
     this.#lent.push(exported);
     const pieces = writer.write(exported.value, rows);
     if (pieces.length > 0) this.#release(writer.hasWaitingRows ? 1 : 0);

@@ -19,7 +19,7 @@ import {
   viewAs,
 } from "../../../lib/connector/index.js";
 import { c, takeError } from "../native/api.js";
-import { addressOf, memoryAt, offThread, type Pointer, pointerAt } from "../native/library.js";
+import { addressOf, memoryAt, type Pointer, pointerAt } from "../native/library.js";
 import { Owned } from "../native/owned.js";
 import { ownedChunk } from "../native/result.js";
 import { ARRAY, ARRAY_FIELDS } from "./c-data.js";
@@ -27,9 +27,6 @@ import { type ChunkSlice, chunkSlices } from "./chunk-size.js";
 import { holdsInfinity } from "./unfit-values.js";
 
 const RELEASE = koffi.proto("void", ["void *"]);
-
-/** Below this, exporting costs less than handing it to another thread. */
-const SMALL_BYTES = 32 * 1024;
 
 /** Columns that lie in DuckDB's memory until they are closed. */
 export type Exported = Owned<readonly Column[]>;
@@ -41,19 +38,8 @@ export interface ChunkSource {
   readonly options: Owned;
 }
 
-export async function exportSlice(source: ChunkSource, slice: ChunkSlice): Promise<Exported> {
-  if (slice.bytes <= SMALL_BYTES) return exportNow(source, slice);
-  const array = new Uint8Array(8 * ARRAY_FIELDS);
-  const error = await source.options.use((options) =>
-    source.chunk.use(async (chunk) => {
-      const part = partOf(chunk, slice);
-      return offThread(c.chunkToArrow, options, part?.value ?? chunk, array).finally(() => part?.close());
-    }),
-  );
-  return opened(array, error, source.fields);
-}
-
-function exportNow({ chunk, fields, options }: ChunkSource, slice: ChunkSlice): Exported {
+/** On this thread: a slice takes less time to export than to hand to another. */
+export function exportSlice({ chunk, fields, options }: ChunkSource, slice: ChunkSlice): Exported {
   const array = new Uint8Array(8 * ARRAY_FIELDS);
   const part = partOf(chunk.value, slice);
   try {
@@ -73,7 +59,7 @@ export function forEachTextRow(
   const types = Array<Type>(c.chunkColumns(chunk.value)).fill(TEXT);
   const fields = types.map((type) => ({ name: "", type }));
   for (const slice of chunkSlices(chunk.value, types, 0)) {
-    const exported = exportNow({ chunk, fields, options }, slice);
+    const exported = exportSlice({ chunk, fields, options }, slice);
     try {
       const getters = exported.value.map((column) => valueGetter(TEXT, column));
       for (let row = slice.from; row < slice.to; row++) {
