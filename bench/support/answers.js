@@ -20,9 +20,11 @@ function agree(a, b) {
   return Math.abs(a - b) <= Math.max(lastDigit, Math.max(...fractions) === 0 ? 0 : 1e-6 * Math.abs(b));
 }
 
-/** Rows that tie may come in any order. The cells that are no fractions tell the rows of these queries apart. */
+/** Rows that tie may come in any order. The cells that are no fractions tell most rows apart, and all cells the rest. */
 function sorted(rows, isKey) {
-  const keyed = rows.map((row) => row.map(String)).map((row) => [row.filter((_, i) => isKey[i]).join("\0"), row]);
+  const keyed = rows
+    .map((row) => row.map(String))
+    .map((row) => [[...row.filter((_, i) => isKey[i]), ...row].join("\0"), row]);
   return keyed.sort(([a], [b]) => (a < b ? -1 : Number(a > b))).map(([, row]) => row);
 }
 

@@ -8,6 +8,8 @@ import type { Estimator } from "../joins/estimate.js";
 const INLINE_WEIGHT = 4;
 /** An aggregate that a rule adds is work too: each row that it reads counts as this many bytes. */
 const GROUPED_ROW_BYTES = 1;
+/** An engine that has the whole join skips rows by the other sides' conditions, and one that sends a part cannot. */
+const UNSKIPPED_ROW_BYTES = 0.1;
 
 export interface CostContext {
   readonly estimator: Estimator;
@@ -34,6 +36,16 @@ function inlineCost(fragment: Fragment, limit: number, estimator: Estimator): nu
   return bytes > limit || loops ? Number.POSITIVE_INFINITY : (INLINE_WEIGHT - 1) * bytes;
 }
 
+/** No condition passes a fetch, so the rows below one do not count. */
+function rowsRead({ input }: Fragment, estimator: Estimator): number {
+  let rows = 0;
+  visitShared([input], (rel) => {
+    if (rel.kind === "read") rows += estimator.rows(rel);
+    return rel.kind !== "fragment" && rel.kind !== "fetch";
+  });
+  return rows;
+}
+
 /** The bytes of all fragments but the `results`, which reach the caller in any placement. */
 export function costOf(
   rels: readonly Rel[],
@@ -44,7 +56,7 @@ export function costOf(
   visitShared(rels, (rel) => {
     if (rel.kind === "aggregate" && rel.rule !== undefined) cost += GROUPED_ROW_BYTES * estimator.rows(rel.input);
     if (rel.kind !== "fragment") return true;
-    if (!results.includes(rel)) cost += estimator.bytes(rel);
+    if (!results.includes(rel)) cost += estimator.bytes(rel) + UNSKIPPED_ROW_BYTES * rowsRead(rel, estimator);
     const limit = inputLimitOf(rel.source);
     if (limit !== undefined) cost += inlineCost(rel, limit, estimator);
     return true;

@@ -20,6 +20,7 @@ export interface ColumnFacts {
   readonly nullShare?: number | undefined;
   /** The bytes of a value in Arrow, where its type does not tell. */
   readonly width?: number | undefined;
+  readonly isMeasure?: boolean;
 }
 
 /** A table of unknown size is assumed to be large, so that work moves to its source. */
@@ -128,9 +129,9 @@ export class PlanFacts {
   }
 
   /** Columns of which only the number of rows is known. */
-  addMade(columns: readonly Column[], rows: number): void {
+  addMade(columns: readonly Column[], rows: number, facts?: Pick<ColumnFacts, "isMeasure">): void {
     const origin = { rows: Math.max(1, rows) };
-    for (const { id } of columns) this.#facts.set(id, { origin, most: origin.rows });
+    for (const { id } of columns) this.#facts.set(id, { ...facts, origin, most: origin.rows });
   }
 
   /** A function has no more values than its arguments have together. */

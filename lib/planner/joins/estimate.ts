@@ -174,6 +174,7 @@ export class Estimator {
     this.#facts.addMade(
       measures.map(({ column }) => column),
       unfiltered,
+      { isMeasure: true },
     );
     return { rows, unfiltered, narrowed };
   }

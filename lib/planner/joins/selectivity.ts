@@ -5,8 +5,8 @@ import { isConstant } from "../../plan/effects.js";
 import { type Column, type Expr, type Literal, valuesAmong } from "../../plan/expr.js";
 import { type ColumnFacts, columnsIn, isDiscrete, type PlanFacts, uncast } from "./column-facts.js";
 
-/** Where no statistic tells. */
-export const KEEPS = { equal: 0.1, range: 1 / 3, other: 0.5 } as const;
+/** Where no statistic tells. A bound on a measure mostly asks for the few groups that stand out. */
+export const KEEPS = { equal: 0.1, range: 1 / 3, measureRange: 0.02, other: 0.5 } as const;
 /** Statistics age, so a range that they show to be empty still keeps this much. */
 const KEEPS_AT_LEAST = 1e-4;
 const DAY_SECONDS = 86_400;
@@ -122,8 +122,11 @@ function shareOf(condition: Expr, facts: PlanFacts): number {
       return Math.max(KEEPS.equal, nullShareOf(args[0], facts));
     case "is_not_null":
       return Math.max(KEEPS_AT_LEAST, 1 - nullShareOf(args[0], facts));
-    default:
-      return isOperation(condition, "lt", "lte", "gt", "gte", "between", "like") ? KEEPS.range : KEEPS.other;
+    default: {
+      if (!isOperation(condition, "lt", "lte", "gt", "gte", "between", "like")) return KEEPS.other;
+      const [subject, other] = args.filter((arg) => !isConstant(arg)).map(columnOf);
+      return subject && !other && facts.of(subject.id).isMeasure ? KEEPS.measureRange : KEEPS.range;
+    }
   }
 }
 
