@@ -10,7 +10,7 @@ import { type Span, startSpan } from "../../lib/telemetry/spans.js";
 import { onAbort, orAbort, scopeOf } from "../../lib/transport/abort.js";
 import type { TaskNotes } from "../../lib/transport/call-notes.js";
 import type { Caller } from "../../lib/transport/caller.js";
-import { RowCounter } from "../../lib/transport/meter.js";
+import { type Amount, RowCounter } from "../../lib/transport/meter.js";
 import { type CallOptions, NotStarted } from "../../lib/transport/service.js";
 import { cut, PIECE_BYTES } from "../../lib/transport/sizes.js";
 import { runPlanning } from "../../lib/workers/planning.js";
@@ -267,7 +267,7 @@ export class Run {
       MAX_CONCURRENT_TASKS,
     );
     let names = new Map<string, string>();
-    const counters = noted && new Map(task.names.map((name) => [name, new RowCounter()]));
+    const amounts = new Map(task.names.map((name) => [name, { counter: new RowCounter(), rows: 0, bytes: 0 }]));
     /** Each schema is held until the next piece, so that a failure before the first rows can still be retried. */
     const waiting = new Map<string, Input | undefined>();
     for await (const event of replica.execute(request, {
@@ -285,7 +285,11 @@ export class Run {
         const name = names.get(event.value.fragment) as string;
         const piece = create(InputSchema, { name, arrowIpc: event.value.arrowIpc });
         const { length } = piece.arrowIpc;
-        noted?.add(name, counters?.get(name)?.count(piece.arrowIpc) ?? 0, length);
+        const amount = amounts.get(name) as Counted;
+        const rows = amount.counter.count(piece.arrowIpc);
+        amount.rows += rows;
+        amount.bytes += length;
+        noted?.add(name, rows, length);
         if (!forCaller) {
           tally.movedBytes += BigInt(length);
           notes?.noteMoved(length);
@@ -298,11 +302,22 @@ export class Run {
       } else {
         for (const piece of waiting.values()) if (piece) yield piece;
         span.set({ "ferry.rows": event.value.rows, "ferry.bytes": event.value.bytes });
+        if (amounts.size > 1) span.set(eachAmount([...amounts.values()]));
         if (forCaller) tally.rows += event.value.rows;
       }
     }
   }
 }
+
+interface Counted extends Amount {
+  readonly counter: RowCounter;
+}
+
+/** In the order of `ferry.fragment`. */
+const eachAmount = (amounts: readonly Amount[]): Record<string, string> => ({
+  "ferry.fragment_rows": amounts.map(({ rows }) => rows).join(","),
+  "ferry.fragment_bytes": amounts.map(({ bytes }) => bytes).join(","),
+});
 
 /** Every caller sees a replica's problem, and an executor's own error may name the tables or values of this call. */
 const outageOf = (error: FerryError): string =>

@@ -35,6 +35,13 @@ function spansByFragment(spans: readonly SpanData[]): Map<string, SpanData[]> {
   return found;
 }
 
+/** The span of a call that gave several fragments lists what each had. */
+function amountIn(span: SpanData | undefined, fragment: string, unit: keyof Amount): unknown {
+  const each = span?.attributes[`ferry.fragment_${unit}`];
+  if (each === undefined) return span?.attributes[`ferry.${unit}`];
+  return Number(String(each).split(",")[String(span?.attributes["ferry.fragment"]).split(",").indexOf(fragment)]);
+}
+
 export function measures(nodes: readonly PlanNode[], received: Meter, spans: readonly SpanData[]): Measure[] {
   const sources = new Map(nodes.flatMap(({ fragment, sourceId }) => (fragment ? [[fragment, sourceId] as const] : [])));
   const byFragment = spansByFragment(spans);
@@ -48,7 +55,7 @@ export function measures(nodes: readonly PlanNode[], received: Meter, spans: rea
     const own = byFragment.get(fragment) ?? [];
     const first = own[0];
     const last = own.at(-1);
-    const { rows = last?.attributes["ferry.rows"], bytes = last?.attributes["ferry.bytes"] } =
+    const { rows = amountIn(last, fragment, "rows"), bytes = amountIn(last, fragment, "bytes") } =
       received.fragments.get(fragment) ?? {};
     if (typeof rows !== "number" || typeof bytes !== "number") return [];
     return [{ fragment, sourceId, rows, bytes, milliseconds: first && last && rounded(last.end - first.start) }];
