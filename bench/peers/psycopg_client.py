@@ -1,6 +1,5 @@
 """Fetches all rows of a query with psycopg. Answers each line of JSON with the time and a digest of the rows."""
 import gc
-import hashlib
 import json
 import sys
 import time
@@ -16,7 +15,7 @@ for line in sys.stdin:
         start = time.perf_counter()
         rows = connection.cursor(binary=job["binary"]).execute(job["sql"]).fetchall()
         ms = 1000 * (time.perf_counter() - start)
-    # The sum does not depend on the order of the rows.
-    digest = sum(int.from_bytes(hashlib.md5(repr(row).encode()).digest()[:8]) for row in rows)
+    # The sum does not depend on the order of the rows. One process reads both servers, so its hashes agree.
+    digest = sum(map(hash, rows))
     print(json.dumps({"ms": ms, "rows": [[len(rows), f"digest {digest}"]]}), flush=True)
     del rows

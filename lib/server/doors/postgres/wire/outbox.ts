@@ -17,6 +17,8 @@ export class Outbox extends Sink {
   readonly #socket: Socket;
   #written: Promise<void> = Promise.resolve();
   #isClosed = false;
+  /** A buffer that has been sent. A long result alternates between two, since new ones would cause full collections. */
+  #spare: Buffer | undefined;
 
   constructor(socket: Socket) {
     super();
@@ -34,7 +36,9 @@ export class Outbox extends Sink {
   /** Resolves when the system has taken all that was written, or the connection is gone. */
   flush(reader?: Pace): Promise<void> {
     if (this.at === 0) return this.#written;
-    const bytes = this.take(this.isFull ? PIECE_BYTES : undefined);
+    const { isFull, bytes: buffer } = this;
+    const bytes = this.take(isFull ? (this.#spare ?? Buffer.allocUnsafe(PIECE_BYTES)) : undefined);
+    this.#spare = undefined;
     if (this.#isClosed) return this.#written;
     this.#written = this.#written.then(async () => {
       for (const piece of cut(bytes, PIECE_BYTES)) {
@@ -42,6 +46,7 @@ export class Outbox extends Sink {
         await new Promise((resolve) => this.#socket.write(piece, resolve));
         reader?.moved(piece.length);
       }
+      if (buffer.length === PIECE_BYTES && this.bytes.length === PIECE_BYTES) this.#spare = buffer;
     });
     return this.#written;
   }

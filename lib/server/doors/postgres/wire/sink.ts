@@ -33,10 +33,10 @@ export class Sink {
     return start;
   }
 
-  /** Gives up what was written, and starts anew. */
-  take(capacity = FIRST_BYTES): Buffer {
+  /** Gives up what was written, and starts anew in `next`. */
+  take(next: Buffer = Buffer.allocUnsafe(FIRST_BYTES)): Buffer {
     const written = this.bytes.subarray(0, this.at);
-    this.#use(Buffer.allocUnsafe(capacity));
+    this.#use(next);
     this.at = 0;
     return written;
   }
