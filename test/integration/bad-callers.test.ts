@@ -9,6 +9,7 @@ import { mebibytesOf } from "../../soak/service.js";
 import { usePostgres } from "../postgres/server.js";
 import { runWhole } from "../support/answers.js";
 import { ferryMain, start } from "../support/processes.js";
+import { isLong } from "../support/seeds.js";
 
 const LIMIT_MIB = 1024;
 /** Only a server that is stuck takes this long. The soak measures how long a sound one takes. */
@@ -66,7 +67,7 @@ beforeAll(async () => {
 });
 
 describe("an executor on DuckDB outlives", () => {
-  test.each(BAD_CALLERS)("%s", async (name) => {
+  test.each(isLong ? BAD_CALLERS : matching(/^(?!.*50 MiB in JSON)/))("%s", async (name) => {
     const outcomes = await survive(executor, [name]);
     expect(outcomes.some(({ code }) => code === "ok")).toBe(ANSWERED.test(name));
   });

@@ -38,7 +38,7 @@ function parsedByPython(plans) {
     .split("\n");
 }
 
-const shapes = Object.entries(SHAPES).filter(([name]) => isLong || name !== "a nested CASE");
+const shapes = Object.entries(SHAPES).filter(([name]) => isLong || !["a nested CASE", "a union"].includes(name));
 
 describe.each(shapes)("%s", { timeout: 600_000 }, (_, { size, plan, values }) => {
   test("runs whole", async () => {

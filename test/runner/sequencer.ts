@@ -3,7 +3,7 @@ import { BaseSequencer } from "vitest/node";
 
 const LONGEST = [
   ...["bad-callers", "trino", "depth", "install", "soak", "kubernetes", "docs", "federated-corpus", "tpcds"],
-  ...["duckdb-conformance", "negotiator-processes", "relations"],
+  ...["foreign-engines", "probe", "duckdb-conformance", "negotiator-processes", "relations"],
 ];
 
 /** Starts the longest files first, so that none runs alone at the end. A fresh clone has no timings to go by. */
