@@ -174,6 +174,7 @@ export class NegotiatorCall {
     if (this.#alwaysByKeys === undefined && isUnsendableValue(error)) {
       const { sourceId } = error.task;
       this.#alwaysByKeys = sourceId;
+      this.#course.sendNoInputs(sourceId);
       const next = await this.#plan(attempt.job.inputs, "run", signal);
       if (keyFiltersAt(sourceId, next.tasks) > keyFiltersAt(sourceId, attempt.tasks)) return next;
     }

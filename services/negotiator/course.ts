@@ -47,12 +47,16 @@ const totalBytes = (results: readonly TaskResult[]): number => results.reduce((s
 /** What one call has learned of its sizes. */
 export class Course {
   knownRows: KnownRows | undefined;
-  /** The sources whose inputs proved not to fit in a statement. */
+  /** The sources that get no inputs inside their statements, as when those proved not to fit. */
   readonly #withoutInputs = new Set<string>();
   #changes = 0;
 
   narrow(site: FederatedSite): FederatedSite {
     return this.#withoutInputs.has(site.sourceId) ? { ...site, dialect: withoutSmallInputs(site.dialect) } : site;
+  }
+
+  sendNoInputs(sourceId: string): void {
+    this.#withoutInputs.add(sourceId);
   }
 
   /** Returns true if the failure is that of a source which did not take its inputs, and is sent none from now on. */

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { collectResult, createRequest, FerryError, runPlan } from "../../lib/client/index.js";
-import { Cluster, testCluster } from "../negotiator/cluster.js";
+import { Cluster, testCluster, without } from "../negotiator/cluster.js";
 import { products, REVENUE, refunds, revenue, sales, TABLES } from "../negotiator/shop.js";
 import { batch, collect, MIB_BATCH, SCHEMA, settled } from "../server/fakes.js";
 import { runWhole } from "../support/answers.js";
@@ -18,6 +18,8 @@ beforeAll(async () => {
   engines.shop = await shared.engine({ sourceId: "shop", data: shop });
   engines.olderShop = await shared.engine({ sourceId: "shop", data: shop, profile: "parquet-reader" });
   engines.catalog = await shared.engine({ sourceId: "catalog", data: catalog });
+  const profile = without("JOIN", "CROSS", "FILTER");
+  engines.bareCatalog = await shared.engine({ sourceId: "catalog", data: catalog, profile });
   engines.spare = await shared.engine({ sourceId: "spare" });
 });
 
@@ -274,7 +276,8 @@ describe("every executor of a plan", () => {
 
   test("is slowed by a caller that does not read, through every hop, and stops when it leaves", async () => {
     let sent = 0;
-    const endless = after(1, engines.catalog, function* (_, [{ value }]) {
+    // A source that could join or filter would be given another part, once it outgrew its estimate.
+    const endless = after(1, engines.bareCatalog, function* (_, [{ value }]) {
       yield batch(value.fragments[0].name, SCHEMA);
       for (; ; sent++) yield batch(value.fragments[0].name, MIB_BATCH);
     });
