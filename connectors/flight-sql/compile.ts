@@ -9,10 +9,12 @@ import {
   FerryError,
   type ForeignReader,
   flattenNames,
+  literal,
   parseProfileName,
   type Rel,
   type Site,
   Support,
+  simpleType,
   uniqueColumns,
   writeForeign,
 } from "../../lib/connector/index.js";
@@ -61,6 +63,15 @@ function statementOf(rel: Rel, wanted: readonly Column[], reader: ForeignReader,
   };
 }
 
+/** An answer without columns loses its number of rows on the way, so a virtual table gets one that nothing reads. */
+function withSomeColumn(rel: Rel, { newColumn }: Binding): Rel {
+  if (rel.output.length > 0) return rel;
+  if (rel.kind !== "values")
+    throw new FerryError({ code: "unimplemented", problem: "it has no columns", remedy: "select a column" });
+  const zero = literal(0n, simpleType("i32"), rel.path);
+  return { ...rel, rows: rel.rows.map(() => [zero]), output: [{ ...newColumn(zero), name: "unused" }] };
+}
+
 function programOf({ rel, columns }: Cut, binding: Binding, ordered: boolean): FlightSqlProgram {
   const write = (of: Rel, wanted: readonly Column[]): Statement =>
     statementOf(of, wanted, binding.reader, binding.support.has("PROJECT"));
@@ -75,7 +86,8 @@ function programOf({ rel, columns }: Cut, binding: Binding, ordered: boolean): F
     if (misfits) checks.push(write(misfits, []));
     return read;
   })(rel);
-  return { statement: { ...write(bound, columns), isOrdered: ordered && rel.order.length > 0 }, checks };
+  const statement = write(withSomeColumn(bound, binding), columns);
+  return { statement: { ...statement, isOrdered: ordered && rel.order.length > 0 }, checks };
 }
 
 export function compileFragment(cut: Cut, site: Site<ServedTable>, options: CompileOptions): FlightSqlProgram {

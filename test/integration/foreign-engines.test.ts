@@ -120,6 +120,18 @@ for name, table in (${tables}).items():
     if (engine === "acero") expect(await sql("SELECT count(v) FROM runs")).toEqual([[1n]]);
   });
 
+  test("keeps the number of rows that have no columns", async () => {
+    const { sql } = await serving(`{"t": pa.table({"n": [1, 2]})}`);
+    for (const [query, count] of [
+      ["SELECT FROM t", 2],
+      ["SELECT FROM (VALUES (1), (2), (3)) v", 3],
+      ["SELECT FROM (VALUES (1), (2), (3)) v LIMIT 2", 2],
+      ["SELECT FROM t UNION ALL SELECT", 3],
+      ["SELECT md5(random()::text) FROM (SELECT FROM t UNION ALL SELECT FROM t) u", 4],
+    ])
+      expect.soft(await sql(query), query).toHaveLength(count);
+  });
+
   test("keeps the order and the bounds of rows that fill many batches", async () => {
     const { sql } = await serving(`{"t": pa.table({"n": [n * 7919 % 30000 for n in range(30000)], "k": [1] * 30000})}`);
     const from = (first, count, step = 1) => Array.from({ length: count }, (_, i) => BigInt(first + i * step)).join();

@@ -58,6 +58,7 @@ describe("in a collection that ignores case", () => {
     ["SELECT max(x), min(x) FROM t", [[Number.NaN, -1]]],
     ["SELECT count(*) FROM (SELECT _id FROM t ORDER BY _id LIMIT 2) top WHERE _id > 1", [[1n]]],
     ["SELECT count(*) FROM (SELECT _id FROM t LIMIT 0) none", [[0n]]],
+    ["SELECT FROM t WHERE _id > 4", [[], []]],
     ["SELECT _id FROM t ORDER BY _id LIMIT 2147483640 OFFSET 5", [[6n]]],
     ["SELECT n FROM t GROUP BY n HAVING avg(_id) > 3.5 ORDER BY avg(_id)", [[2n], [0n]]],
   ])("%s", async ([query, rows]) => expect(await sql(query)).toEqual(rows));

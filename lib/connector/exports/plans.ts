@@ -12,6 +12,7 @@ export {
   type InList,
   type Invocation,
   type Literal,
+  literal,
   valuesAmong,
 } from "../../plan/expr.js";
 export type { FileFormat, FileItem, IcebergRead, TextFormat } from "../../plan/files.js";
