@@ -77,6 +77,7 @@ async function serve<S extends Settings>(
   const { startTelemetry } = await import("../lib/telemetry/sdk.js");
 
   (await import("./heap.js")).paceCollections();
+  (await import("../lib/arrow/spare-memory.js")).reuseSentMemory();
 
   const logger = createLogger(shared.logLevel);
   for (const warning of misspeltVariables(settings, process.env)) logger.warn(warning);

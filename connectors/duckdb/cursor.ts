@@ -1,4 +1,4 @@
-import { type ArrowPiece, ArrowWriter, bug, type Query, sizeOf } from "../../lib/connector/index.js";
+import { type ArrowPiece, ArrowWriter, bug, lendMemory, type Query, sizeOf } from "../../lib/connector/index.js";
 import type { Connection } from "./connection.js";
 import type { Streamed } from "./native/connection.js";
 import { OpenResult } from "./open-result.js";
@@ -68,7 +68,7 @@ export class Cursor {
   }
 
   async #start(trial: AbortSignal | undefined): Promise<ArrowPiece[]> {
-    const writer = new ArrowWriter(this.#query.fields, this.#query);
+    const writer = new ArrowWriter(this.#query.fields, this.#query, lendMemory);
     const schema = writer.schema();
     const result = await this.#connection.stream(this.#query, this.#stop.signal);
     const open = new OpenResult(result, { query: this.#query, writer, options: this.#connection.arrowOptions });

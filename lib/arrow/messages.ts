@@ -26,13 +26,20 @@ export const endOfStream = (): Uint8Array => Uint8Array.of(255, 255, 255, 255, 0
 
 const allocated = new WeakSet<ArrayBufferLike>();
 
-/** Whether the bytes are in a buffer from `allocateMessage`, which is never reused and so is safe to keep. */
+/** Whether the bytes are in a buffer from `allocateMessage`, which is not reused before it has been sent. */
 export const isFilledOnce = ({ buffer }: Uint8Array): boolean => allocated.has(buffer);
 
+/** Gives zeroed memory. */
+export type Allocate = (bytes: number) => Uint8Array;
+
 /** A zeroed message with its prefix and metadata in place, and the part of it that is left for the body. */
-export function allocateMessage(metadata: Uint8Array, bodyBytes: number): { ipc: Uint8Array; body: Uint8Array } {
+export function allocateMessage(
+  metadata: Uint8Array,
+  bodyBytes: number,
+  allocate: Allocate = (bytes) => new Uint8Array(bytes),
+): { ipc: Uint8Array; body: Uint8Array } {
   const bodyStart = PREFIX_BYTES + padded(metadata.length);
-  const ipc = new Uint8Array(bodyStart + bodyBytes);
+  const ipc = allocate(bodyStart + bodyBytes);
   dataView(ipc).setInt32(0, CONTINUATION, true);
   dataView(ipc).setInt32(4, padded(metadata.length), true);
   ipc.set(metadata, PREFIX_BYTES);

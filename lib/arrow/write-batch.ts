@@ -11,7 +11,7 @@ import type { Field, Type } from "../plan/types.js";
 import { allValid, bitmapBytes, clearBit, forEachNull, isValid, setBit } from "./bitmap.js";
 import { type BytesColumn, type Column, childSlices, childTypes, type Slice, valueWidth, viewAs } from "./column.js";
 import { inColumn, unfitValue } from "./errors.js";
-import { allocateMessage, padded } from "./messages.js";
+import { type Allocate, allocateMessage, padded } from "./messages.js";
 import { arrowWidth, writeFixedValues } from "./write-values.js";
 
 /** The rows from `from` up to `to` of one column a field. */
@@ -32,7 +32,7 @@ interface Layout {
 }
 
 /** One record batch of these rows. Sizes are settled first, so each value is copied once, to its final place. */
-export function batchMessage(fields: readonly Field[], ranges: readonly RowRange[]): Uint8Array {
+export function batchMessage(fields: readonly Field[], ranges: readonly RowRange[], allocate?: Allocate): Uint8Array {
   const layout: Layout = { nodes: [], buffers: [] };
   const firstBuffers = fields.map(({ name, type }, i) => {
     const first = layout.buffers.length;
@@ -42,7 +42,7 @@ export function batchMessage(fields: readonly Field[], ranges: readonly RowRange
   });
   const starts = [0];
   for (const { bytes } of layout.buffers) starts.push((starts.at(-1) ?? 0) + padded(bytes));
-  const { ipc, body } = allocateMessage(batchMetadata(rowCount(ranges), layout, starts), starts.at(-1) ?? 0);
+  const { ipc, body } = allocateMessage(batchMetadata(rowCount(ranges), layout, starts), starts.at(-1) ?? 0, allocate);
   fields.forEach(({ name }, i) => {
     const first = firstBuffers[i] ?? 0;
     layout.buffers.slice(first, firstBuffers[i + 1]).forEach(({ bytes, fill }, n) => {

@@ -2,7 +2,7 @@ import { FerryError } from "../base/error.js";
 import { MEMORY } from "../base/memory.js";
 import type { Field, Type } from "../plan/types.js";
 import { arrowBytes, type Column, childTypes, fittingEnd } from "./column.js";
-import { endOfStream } from "./messages.js";
+import { type Allocate, endOfStream } from "./messages.js";
 import { batchMessage, type RowRange, rowCount } from "./write-batch.js";
 import { schemaMessage } from "./write-schema.js";
 
@@ -48,13 +48,15 @@ export function rowTooLarge(bytes: number, maxPieceBytes: number): FerryError {
 export class ArrowWriter {
   readonly #fields: readonly Field[];
   readonly #maxPieceBytes: number;
+  readonly #allocate: Allocate | undefined;
   /** The bytes of values that a batch may hold. */
   readonly #capacity: number;
   #waiting: RowRange[] = [];
   #waitingBytes = 0;
 
-  constructor(fields: readonly Field[], options: { readonly maxPieceBytes: number }) {
+  constructor(fields: readonly Field[], options: { readonly maxPieceBytes: number }, allocate?: Allocate) {
     this.#fields = fields;
+    this.#allocate = allocate;
     this.#maxPieceBytes = options.maxPieceBytes;
     const overhead = fields.reduce((sum, { type }) => sum + paddingBytes(type), batchMessage(fields, []).length);
     this.#capacity = Math.min(TARGET_BATCH_BYTES, options.maxPieceBytes - overhead);
@@ -119,7 +121,10 @@ export class ArrowWriter {
     const ranges = this.#waiting;
     this.#waiting = [];
     this.#waitingBytes = 0;
-    return this.#checked("one row of the result", { ipc: batchMessage(this.#fields, ranges), rows: rowCount(ranges) });
+    return this.#checked("one row of the result", {
+      ipc: batchMessage(this.#fields, ranges, this.#allocate),
+      rows: rowCount(ranges),
+    });
   }
 
   #checked(what: string, piece: WrittenPiece): WrittenPiece {

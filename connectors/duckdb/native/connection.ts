@@ -50,7 +50,7 @@ export class NativeConnection {
   async stream({ sql, anyOrder, keepsFooters }: Streamed, stop: AbortSignal): Promise<NativeResult> {
     await this.#use({
       // A fetch spins while it waits. With a small buffer, DuckDB makes a chunk while the last is encoded.
-      streaming_buffer_size: "512KiB",
+      streaming_buffer_size: "128KiB",
       // A stream that keeps its order runs its last pipeline on one thread. One that does not ignores even ORDER BY.
       preserve_insertion_order: !anyOrder,
       parquet_metadata_cache: keepsFooters,

@@ -70,8 +70,32 @@ export function offThread<Args extends unknown[], Result>(
   ).finally(() => inFlight.delete(args));
 }
 
-/** Native memory in place. It must not be touched once that is freed. */
-export const memoryAt = (pointer: Pointer, bytes: number): Uint8Array => new Uint8Array(koffi.view(pointer, bytes));
+const WINDOW_BYTES = 2 ** 20;
+const MAX_WINDOWS = 64;
+
+/**
+ * An ArrayBuffer over native memory is costly to make and to collect, and a stream reads dozens of buffers a chunk, at
+ * addresses that recur. So they share these, by their first address. Each is twice as long as their distance.
+ */
+const windows = new Map<number, ArrayBuffer>();
+
+function windowFrom(start: number): ArrayBuffer {
+  let found = windows.get(start);
+  if (found) return found;
+  if (windows.size === MAX_WINDOWS) windows.clear();
+  found = koffi.view(BigInt(start), 2 * WINDOW_BYTES);
+  windows.set(start, found);
+  return found;
+}
+
+/** Native memory in place. It must not be touched once that is freed, and nor may the rest of its `buffer`. */
+export function memoryAt(pointer: Pointer, bytes: number): Uint8Array {
+  const address = Number(pointer);
+  if (bytes > WINDOW_BYTES || address < WINDOW_BYTES || !Number.isSafeInteger(address))
+    return new Uint8Array(koffi.view(pointer, bytes));
+  const offset = address % WINDOW_BYTES;
+  return new Uint8Array(windowFrom(address - offset), offset, bytes);
+}
 
 /** Reading `buffer` moves a small array out of V8's heap, so the address holds for as long as the array lives. */
 export const addressOf = ({ buffer, byteOffset }: ArrayBufferView): Pointer =>

@@ -22,6 +22,7 @@ export { fitColumn } from "../../arrow/fit.js";
 export { frameMessage, MessageSplitter, parseMetadata } from "../../arrow/messages.js";
 export { readSchema } from "../../arrow/read-schema.js";
 export { ArrowReader, type Batch, type IncomingField } from "../../arrow/reader.js";
+export { lendMemory } from "../../arrow/spare-memory.js";
 export { formatDate, formatTime, formatTimestamp, formatUuid } from "../../arrow/value-text.js";
 export { valueGetter } from "../../arrow/values.js";
 export { ArrowWriter, maxRowBytes, rowTooLarge } from "../../arrow/writer.js";

@@ -1,6 +1,7 @@
 // gRPC's responses on an HTTP/2 stream. grpc-js would copy each message, and hides the stream that flow control needs.
 import type { OutgoingHttpHeaders, ServerHttp2Stream } from "node:http2";
 import { isFilledOnce } from "../../../arrow/messages.js";
+import { returnMemory } from "../../../arrow/spare-memory.js";
 import type { FerryError } from "../../../base/error.js";
 import { canceled, ENDED, orAbort } from "../../../transport/abort.js";
 import { CALL_ID_HEADER } from "../../../transport/call-id.js";
@@ -92,7 +93,12 @@ export class GrpcResponse {
       new Promise<unknown>((resolve) => {
         for (const [i, piece] of pieces.entries()) stream.write(piece, i === pieces.length - 1 ? resolve : undefined);
       }).then(() => reader.moved(sizeOf(pieces)));
-    if (size <= WRITE_BYTES) return write(parts);
+    if (size <= WRITE_BYTES) {
+      return write(parts).then(() => {
+        // The write of a stream that was cut off ends early, while the socket may still point to a part of it.
+        if (this.#isOpen) returnMemory(parts.at(-1) as Uint8Array);
+      });
+    }
     return (async () => {
       for (const piece of parts.flatMap((part) => [...cut(part, WRITE_BYTES)]))
         if (stream.writable) await write([piece]);
