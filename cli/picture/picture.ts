@@ -19,7 +19,7 @@ const placeOf = (node: PlanNode | undefined): string => (node?.fragment ? nameTe
 /** Where a fragment's rows go, and how many. */
 function cutLines({ reader }: Card, top: PlanNode, analysis: Analysis | undefined): string[] {
   const route = `${placeOf(top)} → ${placeOf(reader?.top)}`;
-  const measure = analysis?.fragments.find(({ fragment }) => fragment === top.fragment);
+  const measure = analysis?.fragments?.find(({ fragment }) => fragment === top.fragment);
   if (measure === undefined) {
     const { estimatedRows: rows } = top;
     return rows === undefined ? [route] : [route, `${about(rows)} ${rows === 1n ? "row" : "rows"}`];

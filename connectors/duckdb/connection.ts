@@ -1,5 +1,8 @@
+import type { Field } from "../../lib/connector/index.js";
 import { forEachTextRow } from "./arrow/export.js";
+import { Importer } from "./arrow/import.js";
 import { lanes } from "./lanes.js";
+import { Appender } from "./native/appender.js";
 import type { NativeConnection, Streamed } from "./native/connection.js";
 import type { NativeDatabase } from "./native/database.js";
 import type { LogicalType } from "./native/logical-type.js";
@@ -9,14 +12,17 @@ import { returnConnection, takeConnection } from "./spare-connections.js";
 import { withStatementRoom } from "./statement-room.js";
 
 const INTERRUPT_EVERY_MS = 10;
+/** Dropping more tables takes longer than making a new connection. */
+const MAX_DROPPED = 32;
 
 /** A DuckDB connection whose work waits for a lane and stops when `signal` aborts. It throws DuckDB's own errors. */
 export class Connection {
   readonly #database: NativeDatabase;
   readonly #native: NativeConnection;
   #inTransaction = false;
-  /** Whether it has only streamed queries, none of which failed. Anything else may have left tables or state in it. */
+  /** Whether it has only streamed queries and filled `temporary`, without failing. Anything else may have left state. */
   #isClean = true;
+  readonly #temporary: string[] = [];
   #isClosed = false;
 
   private constructor(
@@ -60,7 +66,30 @@ export class Connection {
 
   #query(sql: string): Promise<NativeResult> {
     this.retire();
-    return withStatementRoom(sql, () => this.#native.query(sql));
+    return withStatementRoom(sql, () => this.#native.query(sql, false));
+  }
+
+  /** Runs a statement whose only effect is a temporary table, with a name that needs no quotes. */
+  async createTemporary(table: string, sql: string, keepsFooters: boolean): Promise<void> {
+    this.#temporary.push(table);
+    const create = (): Promise<NativeResult> => this.#native.query(sql, keepsFooters);
+    await this.turn(async () => (await withStatementRoom(sql, create)).close(), { repeatable: true });
+  }
+
+  /** Makes the connection reusable, with the statements that it has parsed, if only its temporary tables stood in the way. */
+  async dropTemporary(): Promise<void> {
+    if (!this.#isClean || this.#temporary.length === 0 || this.#temporary.length > MAX_DROPPED) return;
+    const drops = this.#temporary.splice(0).map((table) => `DROP TABLE temp.main.${table}`);
+    await this.#native.run(drops.join("; ")).catch(() => this.retire());
+  }
+
+  importer(fields: readonly Field[]): Importer {
+    return new Importer(this.#native, fields);
+  }
+
+  /** It must be closed before the connection. */
+  appender(catalog: string, table: string): Appender {
+    return new Appender(this.#native, catalog, table);
   }
 
   /**
@@ -162,7 +191,7 @@ export class Connection {
   close(): void {
     if (this.#isClosed) return;
     this.#isClosed = true;
-    if (this.#isClean) returnConnection(this.#database, this.#native);
+    if (this.#isClean && this.#temporary.length === 0) returnConnection(this.#database, this.#native);
     else this.#native.close();
   }
 }

@@ -16,6 +16,8 @@ import type { NativeResult } from "./native/result.js";
 import { spellNativeType } from "./native-types.js";
 import { storageType } from "./storage.js";
 
+const PIECES_AT_ONCE = 2;
+
 interface Encoding {
   readonly query: Query;
   readonly writer: ArrowWriter;
@@ -29,13 +31,13 @@ interface Unread {
   readonly slices: Iterator<ChunkSlice>;
 }
 
-/** Turns the chunks of a streamed query into Arrow messages. DuckDB fetches one while it exports the one before. */
+/** Turns the chunks of a streamed query into Arrow messages. Some are fetched while those before are encoded. */
 export class OpenResult {
   done = false;
   readonly #result: NativeResult;
   readonly #encoding: Encoding;
-  /** The chunk after `unread`, if it has been fetched. Null at the end. */
-  #fetched: Owned | null | undefined;
+  /** The chunks after `unread` that have been taken from the result. */
+  #chunks: Owned[] = [];
   #unread: Unread | undefined;
   /** What the writer's waiting rows point into. */
   readonly #lent: Exported[] = [];
@@ -62,49 +64,70 @@ export class OpenResult {
   async next(stop: AbortSignal): Promise<ArrowPiece[]> {
     for (;;) {
       stop.throwIfAborted();
-      const unread = this.#unread ?? (await this.#nextChunk());
-      if (unread === undefined) {
-        const last = this.#encoding.writer.finish();
-        this.done = true;
-        this.close();
-        return last;
-      }
-      const pieces = await this.#nextSlice(unread);
+      if (this.#unread === undefined && this.#chunks.length === 0) await this.#takeChunks();
+      const pieces = await this.#encodeWhileFetching();
+      if (this.#isExhausted) return [...pieces, ...this.#finish()];
       if (pieces.length > 0) return pieces;
     }
   }
 
-  async #fetch(): Promise<void> {
-    this.#fetched = (await this.#result.fetch()) ?? null;
+  get #isExhausted(): boolean {
+    return this.#result.isOver && !this.#result.hasFetched && this.#chunks.length === 0 && this.#unread === undefined;
   }
 
-  async #nextChunk(): Promise<Unread | undefined> {
-    if (this.#fetched === undefined) await this.#fetch();
-    const chunk = this.#fetched;
-    if (!chunk) return undefined;
-    const { fields, maxPieceBytes } = this.#encoding.query;
-    const types = fields.map(({ type }) => type);
-    this.#fetched = undefined;
-    this.#unread = { chunk, slices: chunkSlices(chunk.value, types, maxRowBytes(maxPieceBytes)) };
+  get #mayFetch(): boolean {
+    return !this.#result.isOver && !this.#result.hasFetched;
+  }
+
+  async #takeChunks(): Promise<void> {
+    if (this.#mayFetch) await this.#result.fetch();
+    this.#chunks = this.#result.takeFetched();
+  }
+
+  #finish(): ArrowPiece[] {
+    const last = this.#encoding.writer.finish();
+    this.done = true;
+    this.close();
+    return last;
+  }
+
+  /** Encodes the chunks that have been taken, or as much of them as makes a few pieces. */
+  async #encodeWhileFetching(): Promise<ArrowPiece[]> {
+    const pieces: ArrowPiece[] = [];
+    let fetching: Promise<void> | undefined;
+    try {
+      for (let unread = this.#nextUnread(); unread; unread = this.#nextUnread()) {
+        const { chunk, slices } = unread;
+        const slice: ChunkSlice | undefined = slices.next().value;
+        const isLast = slice === undefined || slice.to === c.chunkRows(chunk.value);
+        // Nothing is fetched beside a wide chunk until its last slice.
+        if (isLast && this.#mayFetch) fetching ??= this.#result.fetch();
+        if (slice) pieces.push(...this.#encode(chunk, slice));
+        if (isLast) {
+          chunk.close();
+          this.#unread = undefined;
+        }
+        if (!isLast || pieces.length >= PIECES_AT_ONCE) break;
+      }
+    } catch (error) {
+      await fetching?.catch(() => {});
+      throw error;
+    }
+    await fetching;
+    return pieces;
+  }
+
+  #nextUnread(): Unread | undefined {
+    const chunk = this.#unread ? undefined : this.#chunks.shift();
+    if (chunk) {
+      const { fields, maxPieceBytes } = this.#encoding.query;
+      const types = fields.map(({ type }) => type);
+      this.#unread = { chunk, slices: chunkSlices(chunk.value, types, maxRowBytes(maxPieceBytes)) };
+    }
     return this.#unread;
   }
 
-  async #nextSlice({ chunk, slices }: Unread): Promise<ArrowPiece[]> {
-    const slice: ChunkSlice | undefined = slices.next().value;
-    const isLast = slice === undefined || slice.to === c.chunkRows(chunk.value);
-    // A wide chunk is the only one in memory until its last slice.
-    const fetching = isLast && this.#fetch();
-    const [fetched, encoded] = await Promise.allSettled([fetching, slice ? this.#encode(chunk, slice) : []]);
-    if (encoded.status === "rejected") throw encoded.reason;
-    if (fetched.status === "rejected") throw fetched.reason;
-    if (isLast) {
-      chunk.close();
-      this.#unread = undefined;
-    }
-    return encoded.value;
-  }
-
-  async #encode(chunk: Owned, slice: ChunkSlice): Promise<ArrowPiece[]> {
+  #encode(chunk: Owned, slice: ChunkSlice): ArrowPiece[] {
     const { query, writer, options } = this.#encoding;
     const rows = slice.to - slice.from;
     if (rows === 1 && slice.bytes > maxRowBytes(query.maxPieceBytes))
@@ -125,7 +148,7 @@ export class OpenResult {
   close(): void {
     this.#release(0);
     this.#unread?.chunk.close();
-    this.#fetched?.close();
+    for (const chunk of this.#chunks.splice(0)) chunk.close();
     this.#result.close();
   }
 }

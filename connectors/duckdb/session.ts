@@ -13,7 +13,7 @@ import {
   type Query,
   type SqlSession,
   type SqlTable,
-  scanCount,
+  stagedTable,
   type Unavailable,
   type Update,
   type WantedTable,
@@ -28,7 +28,7 @@ import type { DirectReadContext } from "./formats/iceberg/direct-read.js";
 import { LakeScans } from "./formats/lake/lake-table.js";
 import type { LakeStorage } from "./formats/lake/storage.js";
 import { holdTables } from "./hold.js";
-import { HELD_INPUT, Inputs, type InputsOptions } from "./inputs/inputs.js";
+import { type InputScan, Inputs, type InputsOptions } from "./inputs/inputs.js";
 import type { NativeDatabase } from "./native/database.js";
 import { Reads } from "./reads.js";
 import type { Location } from "./remote/locations.js";
@@ -170,38 +170,44 @@ export class DuckDbSession implements SqlSession {
   async #updateWithScans(update: Update): Promise<Update> {
     const assignments: Update["assignments"][number][] = [];
     for (const { column, sql } of update.assignments) {
-      assignments.push({ column, sql: await this.#withScans(sql, update.snapshots, false) });
+      assignments.push({ column, sql: await this.#withScans(sql, update.snapshots) });
     }
-    return { ...update, assignments, condition: await this.#withScans(update.condition, update.snapshots, false) };
+    return { ...update, assignments, condition: await this.#withScans(update.condition, update.snapshots) };
   }
 
-  /** `isWhole` is false for a part of a statement. */
-  #withScans(sql: string, snapshots: readonly string[] = [], isWhole = true): Promise<string> {
-    const isOnlyRead = isWhole && snapshots.length === 0 && scanCount(sql) === 1;
+  #withScans(sql: string, snapshots: readonly string[] = [], inputScan: InputScan = {}): Promise<string> {
     let datasets: readonly Dataset[] | undefined;
     return fillScans(sql, async (scan) => {
-      if (scan.key === HELD_INPUT) return this.#inputs.heldFrom({ isOnlyRead });
+      const input = this.#inputs.from(scan.key, inputScan);
+      if (input) return input;
       datasets ??= (await this.#reads?.datasetsOf(snapshots)) ?? [];
       return this.#scans.from(scan, datasets);
     });
   }
 
-  run(sql: string, snapshots: readonly string[] = []): Promise<void> {
+  run(sql: string, snapshots: readonly string[] = [], needsStatistics?: boolean): Promise<void> {
     return this.#inTurn(snapshots, async () => {
       // Files are confirmed to be unchanged. A database that other calls write to needs a transaction instead.
       const mayChange = !this.#transaction && this.#writing?.roots.some(({ held }) => held);
       if (mayChange && !this.#connection.inTransaction) await this.#connection.begin();
-      await this.#connection.run(await this.#withScans(sql, snapshots));
+      const [table, whole] = [stagedTable(sql), await this.#withScans(sql, snapshots, { needsStatistics })];
+      if (table === undefined) await this.#connection.run(whole);
+      else await this.#connection.createTemporary(table, whole, this.#mayCacheFooters(snapshots));
       await this.#confirm(snapshots);
     });
   }
 
   async *query(query: Query): AsyncGenerator<ArrowPiece, void> {
-    const { snapshots = [] } = query;
+    const { snapshots = [], needsStatistics } = query;
     const cursor = await this.#inTurn(snapshots, async () => {
-      const sql = await this.#withScans(query.sql, snapshots);
-      const keepsFooters = this.#reads?.mayCacheFooters(snapshots, this.#scans.scanned) ?? false;
-      this.#cursor = new Cursor(this.#connection, { ...query, sql, keepsFooters }, () => this.#confirm(snapshots));
+      // With what differs from call to call in parameters, DuckDB parses the statement once.
+      const parameters: string[] = [];
+      const sqlOf = (text: string): string => `$${parameters.push(text)}`;
+      const sql = await this.#withScans(query.sql, snapshots, { needsStatistics, sqlOf });
+      const keepsFooters = this.#mayCacheFooters(snapshots);
+      this.#cursor = new Cursor(this.#connection, { ...query, sql, parameters, keepsFooters }, () =>
+        this.#confirm(snapshots),
+      );
       return this.#cursor;
     });
     try {
@@ -212,6 +218,10 @@ export class DuckDbSession implements SqlSession {
       await cursor.close();
       this.#cursor = undefined;
     }
+  }
+
+  #mayCacheFooters(snapshots: readonly string[]): boolean {
+    return this.#reads?.mayCacheFooters(snapshots, this.#scans.scanned) ?? false;
   }
 
   close(): Promise<void> {
@@ -225,6 +235,7 @@ export class DuckDbSession implements SqlSession {
     await this.#cursor?.close();
     this.#inputs.close();
     await this.#transaction?.end();
+    await this.#connection.dropTemporary();
     this.#connection.close();
     this.#onClose();
   }

@@ -1,9 +1,9 @@
 import { type Batch, bug, type IncomingField, MEMORY, type SqlTable } from "../../lib/connector/index.js";
 import { type ArrowRows, arrowRowsOf } from "./arrow/arrays.js";
-import { Importer } from "./arrow/import.js";
+import type { Importer } from "./arrow/import.js";
 import type { Connection } from "./connection.js";
 import { loadingLane } from "./lanes.js";
-import { Appender } from "./native/appender.js";
+import type { Appender } from "./native/appender.js";
 import { storageType } from "./storage.js";
 import { type StoredField, TableFacts } from "./table-facts.js";
 
@@ -44,10 +44,12 @@ export class TableSink {
     const sink = new TableSink(connection.signal);
     if (fields.length === 0) return sink;
     const columns = fields.map(({ index, type }) => `c${index} ${storageType(type)}`);
-    await connection.run(`CREATE ${to.catalog === "temp" ? "TEMP " : ""}TABLE ${tableSql(to)} (${columns.join(", ")})`);
-    const importer = new Importer(connection.native, fields);
+    const table = `TABLE ${tableSql(to)} (${columns.join(", ")})`;
+    if (to.catalog === "temp") await connection.createTemporary(to.table, `CREATE TEMP ${table}`, true);
+    else await connection.run(`CREATE ${table}`);
+    const importer = connection.importer(fields);
     try {
-      sink.#native = { importer, appender: new Appender(connection.native, to.catalog, to.table) };
+      sink.#native = { importer, appender: connection.appender(to.catalog, to.table) };
     } catch (error) {
       importer.close();
       throw error;

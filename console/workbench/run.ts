@@ -1,5 +1,5 @@
 // One press of Explain or Run, from the text to the last row.
-import { FerryError } from "../../lib/base/error.js";
+import type { FerryError } from "../../lib/base/error.js";
 import type { ExecuteResponse, ExplainResponse, Summary } from "../../lib/gen/ferry/v1/executor_pb.js";
 import { isChange } from "../../lib/planner/explain/explain.js";
 import { type Measure, measures } from "../../lib/server/statements/measures.js";
@@ -102,11 +102,6 @@ export class Run {
   #measure({ nodes, header }: ExplainResponse): void {
     this.spans = this.summary?.spans.map(spanFromMessage) ?? [];
     if (Boolean(header?.residual) !== Boolean(this.answer?.header.residual)) return;
-    try {
-      this.measures = measures(nodes, this.received, this.spans);
-    } catch (error) {
-      // The rows are right all the same.
-      if (!(error instanceof FerryError)) throw error;
-    }
+    this.measures = measures(nodes, this.received, this.spans);
   }
 }

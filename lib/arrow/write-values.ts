@@ -46,27 +46,35 @@ function writeTicks(type: Type, precision: number, source: Uint8Array, target: U
   });
 }
 
+/**
+ * Arrow's nanoseconds span 292 years. Substrait's day is always 24 hours, so a longer time becomes days, in the held
+ * interval that starts at the byte `at`.
+ */
+export function carryLongTime(intervals: DataView, at: number): void {
+  const micros = intervals.getBigInt64(at + 8, true);
+  if (micros <= MAX_INTERVAL_MICROS && micros >= -MAX_INTERVAL_MICROS) return;
+  const days = intervals.getInt32(at + 4, true) + Number(micros / MICROS_PER_DAY);
+  if (days !== (days | 0)) throw unfitValue(`an interval of ${days} days does not fit Arrow`, "cast it to text");
+  intervals.setInt32(at + 4, days, true);
+  intervals.setBigInt64(at + 8, micros % MICROS_PER_DAY, true);
+}
+
 function writeIntervals(type: Type, source: Uint8Array, target: Uint8Array): void {
   const from = dataView(source);
   const to = dataView(target);
   for (let at = 0; at < source.length; at += 16) {
     const months = from.getInt32(at, true);
-    let days = from.getInt32(at + 4, true);
-    let micros = from.getBigInt64(at + 8, true);
     if (type.kind === "interval_year") {
-      if (days !== 0 || micros !== 0n) throw notOfType(type, "an interval with days or seconds");
+      if (from.getInt32(at + 4, true) !== 0 || from.getBigInt64(at + 8, true) !== 0n)
+        throw notOfType(type, "an interval with days or seconds");
       to.setInt32(at / 4, months, true);
       continue;
     }
     if (type.kind === "interval_day" && months !== 0) throw notOfType(type, "an interval with months");
-    // Arrow's nanoseconds span 292 years. Substrait's day is always 24 hours, so the rest can be days.
-    if (micros > MAX_INTERVAL_MICROS || micros < -MAX_INTERVAL_MICROS) {
-      days += Number(micros / MICROS_PER_DAY);
-      micros %= MICROS_PER_DAY;
-      if (days !== (days | 0)) throw notOfType(type, `an interval of ${days} days`);
-    }
     to.setInt32(at, months, true);
-    to.setInt32(at + 4, days, true);
-    to.setBigInt64(at + 8, micros * 1000n, true);
+    to.setInt32(at + 4, from.getInt32(at + 4, true), true);
+    to.setBigInt64(at + 8, from.getBigInt64(at + 8, true), true);
+    carryLongTime(to, at);
+    to.setBigInt64(at + 8, to.getBigInt64(at + 8, true) * 1000n, true);
   }
 }

@@ -119,7 +119,8 @@ export class NegotiatorCall {
 
   /** Plans and starts the tasks. Until a row has reached the caller, a failure can be retried or planned around. */
   async #start(inputs: readonly TableInfo[], call: Scope): Promise<{ attempt: Attempt; pieces: AsyncIterable<Input> }> {
-    let attempt = await this.#plan(inputs, "run", call.signal);
+    const first = await this.#plan(inputs, "run", call.signal);
+    let attempt = first;
     for (let plans = 1; ; plans++) {
       this.#checkWriteGrant(attempt);
       const scope = scopeOf(call);
@@ -130,6 +131,7 @@ export class NegotiatorCall {
         spill: this.#parts.spill,
         signal: scope.signal,
         previewsKeys: this.#previewsKeys,
+        isReplanned: attempt !== first,
         watcherOf: (task, reader) => this.#course.watcher(running, task, reader),
         tally: this.#tally,
         limits: this.#parts.limits,

@@ -63,7 +63,7 @@ export class Course {
   noteFailure({ task: { sourceId }, original }: TaskFailure): boolean {
     if (this.#withoutInputs.has(sourceId) || !original.reasons.some(({ code }) => code === INPUT_NOT_TAKEN))
       return false;
-    this.#withoutInputs.add(sourceId);
+    this.sendNoInputs(sourceId);
     return true;
   }
 
@@ -93,7 +93,7 @@ export class Course {
     return async ({ arrowIpc }) => {
       bytes += arrowIpc.length;
       if (bytes > FRAMING * (reader.inputLimit ?? Number.POSITIVE_INFINITY)) {
-        this.#withoutInputs.add(reader.sourceId);
+        this.sendNoInputs(reader.sourceId);
         return true;
       }
       rows += counter.count(arrowIpc);

@@ -43,6 +43,8 @@ export interface RunOptions {
   readonly signal: AbortSignal;
   /** Whether to fetch join keys early (see key-check.ts). If false, only keys that need no check filter a fragment. */
   readonly previewsKeys: boolean;
+  /** Whether an earlier plan of the call was given up. */
+  readonly isReplanned: boolean;
   /** For the rows that a task sends to another. */
   readonly watcherOf: (task: Task, reader: Task) => Watcher;
   readonly tally: Tally;
@@ -192,6 +194,7 @@ export class Run {
   async *#task(task: Task, reader: Reader): AsyncGenerator<Input, void> {
     const attributes = { "ferry.fragment": task.names.join(","), "ferry.source": task.sourceId };
     const span = startSpan("fragment", { parent: this.#options.traceContext, attributes });
+    if (this.#options.isReplanned) span.set({ "ferry.replanned": true });
     const untried = new Set(this.#options.catalog.get(task.sourceId)?.replicas);
     try {
       for (let tries = 1, replica = pickReplica([...untried]); replica; tries++) {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { analyze } from "../../cli/analysis.js";
+import { analysisSentence } from "../../lib/server/statements/explanation-text.js";
 import { recordSpan } from "../../lib/telemetry/spans.js";
 import { batch, header, ipcOf, request, summary } from "../server/fakes.js";
 
@@ -56,6 +57,13 @@ test("fragments that share a call each have their own figures", async () => {
 });
 
 test("figures of another split are not shown as this one's", async () => {
-  await expect(analyzed(["inner", "eu", 0, 1])).rejects.toThrow("another split");
-  await expect(analyzed(["third", "us", 0, 1])).rejects.toThrow("another split");
+  for (const span of [
+    ["inner", "eu", 0, 1],
+    ["third", "us", 0, 1],
+    ["inner", "us", 0, 1, { "ferry.replanned": true }],
+  ]) {
+    const analysis = await analyzed(span);
+    expect(analysis.fragments).toBeUndefined();
+    expect(analysisSentence(analysis)).toMatch(/^It gave 3 rows in .* It ran with another split/);
+  }
 });

@@ -124,3 +124,12 @@ describe("errors", () => {
     expect(error).toMatchObject({ code: "resource_exhausted", remedy: expect.stringContaining("memory limit") });
   });
 });
+
+test("the rows that a filter leaves of many chunks come whole and in order, and a failure after them is told", async () => {
+  const session = await newSession();
+  const sparse = (value) => `SELECT ${value} FROM range(3000000) t(i) WHERE i % 20 = 0`;
+  const rows = await rowsOf(session, sparse("i"), "i64");
+  expect([rows.length, rows.every(([n], at) => n === BigInt(20 * at))]).toEqual([150_000, true]);
+  const failing = sparse("CASE WHEN i < 2900000 THEN i ELSE error('ferry:raise:7') END");
+  expect(await failure(rowsOf(session, failing, "i64"))).toMatchObject({ index: 7 });
+});

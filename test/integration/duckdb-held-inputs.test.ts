@@ -1,4 +1,4 @@
-// A call's only input is read where it lies while there is room for it, and is stored otherwise. Its rows are the same.
+// An input is read where it lies while there is room for it, and is stored otherwise. Its rows are the same.
 import { setImmediate as nextPass } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { textColumn } from "../../lib/arrow/text-column.js";
@@ -16,9 +16,11 @@ import {
   scan,
   sessionOf,
 } from "../duckdb/support.js";
+import { readRows } from "../support/arrow.js";
 
 const TEXT = "CASE WHEN i % 7 > 0 THEN 'the row with number ' || i END";
 const numbered = (rows) => queryOf(`SELECT i, ${TEXT} FROM range(${rows}) t(i)`, "i64", "string?");
+const withStatistics = (sql, ...types) => ({ ...queryOf(sql, ...types), needsStatistics: true });
 const storedTables = async (session) =>
   Number((await rowsOf(session, "SELECT count(*) FROM duckdb_tables() WHERE temporary", "i64"))[0][0]);
 
@@ -29,7 +31,7 @@ async function rowsInOrder(session, { from }) {
   return Number((await rowsOf(session, right, "i64"))[0][0]);
 }
 
-test("an input is not stored until a statement reads it twice, and keeps its order throughout", async () => {
+test("an input is not stored until a statement needs its statistics, and keeps its order throughout", async () => {
   const session = await sessionOf(await engineOn([], { threads: 4 }));
   const pieces = await piecesOf(session, numbered(400_000));
   const table = await inputOf(session, pieces);
@@ -42,7 +44,49 @@ test("an input is not stored until a statement reads it twice, and keeps its ord
 
   const twice = `SELECT count(*) FROM ${table.from} a JOIN ${table.from} b ON a.c0 = b.c0 + 1`;
   expect(await rowsOf(session, twice, "i64")).toEqual([[399_999n]]);
+  expect(await storedTables(session)).toBe(0);
+  expect(readRows(await piecesOf(session, withStatistics(twice, "i64"))).rows).toEqual([[399_999n]]);
   expect([await rowsInOrder(session, table), await storedTables(session)]).toEqual([400_000, 1]);
+});
+
+test.for([false, true])(
+  "a statement that a connection has kept reads the inputs of its own call (stored: %s)",
+  async (needsStatistics) => {
+    const engine = await engineOn();
+    const maker = await sessionOf(engine);
+    for (const [a, b, type] of [
+      ["1", "2", "i32"],
+      ["3", "4", "i32"],
+      ["'five'", "'six'", "string"],
+    ]) {
+      const session = await sessionOf(engine);
+      expect(await storedTables(session)).toBe(0);
+      for (const [name, value] of Object.entries({ a, b }))
+        for (const piece of await piecesOf(maker, queryOf(`SELECT ${value}`, type)))
+          await session.addInput(name, piece);
+      const [first, second] = await session.finishInputs();
+      const query = {
+        ...queryOf(`SELECT a.c0, b.c0 FROM ${first.from} a, ${second.from} b`, type, type),
+        needsStatistics,
+      };
+      expect(readRows(await piecesOf(session, query)).rows.join()).toBe(`${a},${b}`.replaceAll("'", ""));
+      await session.close();
+    }
+  },
+);
+
+test("a connection is used again, without the temporary tables of its last call", async () => {
+  const engine = await engineOn();
+  const ids = new Set();
+  for (const value of [1, 2]) {
+    const session = await sessionOf(engine);
+    await session.run(`CREATE TEMPORARY TABLE stage AS SELECT ${value} AS n`);
+    const [[id, n]] = await rowsOf(session, "SELECT current_connection_id()::BIGINT, n FROM stage", "i64", "i32");
+    expect(n).toBe(value);
+    ids.add(id);
+    await session.close();
+  }
+  expect(ids.size).toBe(1);
 });
 
 test("all calls share an eighth of the memory limit for held rows, and have it back when one ends", async () => {
@@ -78,19 +122,15 @@ test("a batch of many megabytes is read whole, and a caller may reuse the memory
   expect((await scan(session, table)).flat().join() === values.join()).toBe(true);
 });
 
-test("a map with a key twice is refused, held or stored", async () => {
+test("a map with a key twice is refused", async () => {
   const fields = fieldsOf("map<string,string>");
   const entries = { layout: "struct", length: 2, children: [textColumn(["k", "k"]), textColumn(["1", "2"])] };
   const map = { layout: "list", length: 1, offsets: Int32Array.of(0, 2), child: entries };
   const pieces = [schemaMessage(fields), batchMessage(fields, [{ columns: [map], from: 0, to: 1 }])];
-  for (const isSecond of [false, true]) {
-    const session = await newSession();
-    if (isSecond) await session.addInput("first", schemaMessage([]));
-    expect(await failure(inputOf(session, pieces))).toMatchObject({
-      code: "out_of_range",
-      problem: 'input "t": column "c0": a map has the same key twice',
-    });
-  }
+  expect(await failure(inputOf(await newSession(), pieces))).toMatchObject({
+    code: "out_of_range",
+    problem: 'input "t": column "c0": a map has the same key twice',
+  });
 });
 
 test("a call that is cancelled at any step of holding, storing, scanning or exporting leaves the engine sound", async () => {
@@ -105,7 +145,8 @@ test("a call that is cancelled at any step of holding, storing, scanning or expo
     const work = (async () => {
       const { from } = await inputOf(session, pieces);
       await piecesOf(session, queryOf(`SELECT * FROM ${from}`, "i64", "string?"));
-      return rowsOf(session, `SELECT count(*) FROM ${from} a JOIN ${from} b USING (c0)`, "i64");
+      const joined = withStatistics(`SELECT count(*) FROM ${from} a JOIN ${from} b USING (c0)`, "i64");
+      return readRows(await piecesOf(session, joined)).rows;
     })().catch((error) => error);
     for (let pass = 0; pass < passes; pass++) await nextPass();
     call.abort(reason);

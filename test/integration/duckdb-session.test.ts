@@ -72,18 +72,11 @@ describe("cancellation", () => {
     const call = new AbortController();
     const session = await sessionOf(await engineOn(), call.signal);
     const { stream } = NativeConnection.prototype;
-    const starting = vi.spyOn(NativeConnection.prototype, "stream").mockImplementation(async function (query) {
-      // No interrupt is repeated while the timers stand still.
-      vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+    const starting = vi.spyOn(NativeConnection.prototype, "stream").mockImplementation(function (query) {
       call.abort(reason);
-      const result = await stream.call(this, query, new AbortController().signal);
-      await sleep(50);
-      return result;
+      return stream.call(this, query, new AbortController().signal);
     });
-    onTestFinished(() => {
-      starting.mockRestore();
-      vi.useRealTimers();
-    });
+    onTestFinished(() => starting.mockRestore());
     expect(await failure(piecesOf(session, ENDLESS_SUM))).toBe(reason);
   });
 
@@ -190,9 +183,10 @@ describe("inputs", () => {
       await piecesOf(owner, queryOf("SELECT (hash(i) >> 1)::BIGINT FROM range(1000000) t(i)", "i64")),
     );
     const twice = `SELECT count(*) FROM (FROM ${table.from} UNION ALL FROM ${table.from})`;
+    await piecesOf(owner, { ...queryOf(twice, "i64"), needsStatistics: true });
     expect(await rowsOf(owner, twice, "i64")).toEqual([[2_000_000n]]);
     for (const from of [table.from, "ferry_input_0", "ferry_held('1')"]) {
-      expect((await failure(scan(other, { ...table, from }))).message).toContain("does not exist");
+      expect((await failure(scan(other, { ...table, from }))).message).toMatch(/does not exist|is not among/);
     }
     const before = await used();
     await owner.close();

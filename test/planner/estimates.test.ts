@@ -6,6 +6,7 @@ import { sqlToPlan } from "../../lib/frontend/sql/index.js";
 import { DEFAULT_PLAN_LIMITS } from "../../lib/plan/limits.js";
 import { parseType } from "../../lib/plan/type-text.js";
 import { inputsOf, visitRel } from "../../lib/plan/uses.js";
+import { hasJoinCycle } from "../../lib/planner/joins/cycles.js";
 import { Estimator } from "../../lib/planner/joins/estimate.js";
 import { orderJoins } from "../../lib/planner/joins/order-joins.js";
 import { readPlan } from "../../lib/substrait/read/plan.js";
@@ -57,6 +58,22 @@ test.for([
   ["(SELECT id, note FROM sales JOIN items ON item = id GROUP BY 1, 2) t", 1000],
 ])("the rows of %s", async ([from, rows]) => {
   expect(estimator().rows(await relOf(`SELECT 1 FROM ${from}`)) / rows).toBeCloseTo(1, 1);
+});
+
+test("an OR is a join's key only if each of its branches has one", async () => {
+  const rows = async (on) => estimator().rows(await relOf(`SELECT 1 FROM sales JOIN items ON ${on}`));
+  expect(await rows("item = id AND kind = 1 OR item = id AND mode = 'air'")).toBeLessThanOrEqual(1e6);
+  expect(await rows("kind = 1 AND mode = 'sea' OR kind = 2 AND mode = 'air'")).toBeGreaterThan(1e7);
+});
+
+test.for([
+  ["sales, items i, buyers b WHERE item = i.id AND buyer = b.id", false],
+  ["sales s, huge h WHERE s.item = h.item AND s.buyer = h.buyer", false],
+  ["sales, items i, buyers b WHERE item = i.id AND buyer = b.id AND kind = land", true],
+  ["sales s, stock t, items WHERE s.item = id AND t.item = id", true],
+  ["(SELECT kind AS k, buyer FROM sales JOIN items ON item = id) t JOIN buyers ON buyer = id AND k = land", true],
+])("whether the joins of %s form a cycle", async ([from, isCycle]) => {
+  expect(hasJoinCycle(await relOf(`SELECT 1 FROM ${from}`), estimator())).toBe(isCycle);
 });
 
 test("text is as wide as its source has measured", async () => {

@@ -1,12 +1,11 @@
 // Many rows of a vector may point to one string or list, so a small chunk can be gigabytes of Arrow.
 import {
+  carryLongTime,
   childTypes,
   dataView,
   fittingEnd,
   isValid,
-  MICROS_PER_DAY,
   type Type,
-  unfitValue,
   type Validity,
   valueWidth,
   viewAs,
@@ -19,8 +18,6 @@ import { SLOT_BYTES, vectorData, vectorValidity } from "../native/vectors.js";
 const SLICE_BYTES = 2 * 2 ** 20;
 /** DuckDB exports a UUID as text. */
 const UUID_BYTES = 4 + 36;
-/** Arrow counts an interval's time in nanoseconds, which span 292 years. */
-const MAX_INTERVAL_MICROS = (2n ** 63n - 1n) / 1000n;
 
 export interface ChunkSlice {
   readonly from: number;
@@ -67,18 +64,11 @@ function measureOf(vector: Pointer, type: Type, rows: number): Measure {
   };
 }
 
-/** DuckDB's export would overflow in silence. Substrait's day is always 24 hours, so a long time can be days. */
+/** DuckDB's export would overflow in silence. */
 function carryLongTimes(vector: Pointer, rows: number): void {
   const intervals = dataView(vectorData(vector, rows * 16));
   const validity = vectorValidity(vector, rows);
-  for (let row = 0; row < rows; row++) {
-    const micros = intervals.getBigInt64(row * 16 + 8, true);
-    if ((micros <= MAX_INTERVAL_MICROS && micros >= -MAX_INTERVAL_MICROS) || !isValid(validity, row)) continue;
-    const days = intervals.getInt32(row * 16 + 4, true) + Number(micros / MICROS_PER_DAY);
-    if (days !== (days | 0)) throw unfitValue(`an interval of ${days} days does not fit Arrow`, "cast it to text");
-    intervals.setInt32(row * 16 + 4, days, true);
-    intervals.setBigInt64(row * 16 + 8, micros % MICROS_PER_DAY, true);
-  }
+  for (let row = 0; row < rows; row++) if (isValid(validity, row)) carryLongTime(intervals, row * 16);
 }
 
 /**

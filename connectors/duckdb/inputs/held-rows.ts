@@ -29,6 +29,9 @@ export class HoldingRoom {
   }
 }
 
+/** Puts text into a statement, as a literal or a parameter. */
+export type TextInSql = (text: string) => string;
+
 const listOf = ({ name, type }: Field): Field => ({ name, type: { kind: "list", element: type, nullable: false } });
 
 /** The batches of one input. DuckDB is given each as one row of lists, so that it waits once a batch, not once a chunk. */
@@ -58,7 +61,7 @@ export class HeldRows {
   }
 
   /** What follows FROM. No batch may be added after this. */
-  scanSql(): string {
+  scanSql(sqlOf: TextInSql): string {
     const rows = this.#batches.reduce((sum, batch) => sum + batch.rows, 0);
     this.#offer ??= this.#room.chunks.offer({
       chunkCount: this.#batches.length,
@@ -67,7 +70,7 @@ export class HeldRows {
       chunkAt: (index) => this.#importer.listsOf(this.#batches[index] as ArrowRows),
     });
     const items = this.#fields.map(({ index }, i) => `unnest(held.c${i}) AS c${index}`);
-    return `(SELECT ${items.join(", ")} FROM ${this.#offer.sql} AS held)`;
+    return `(SELECT ${items.join(", ")} FROM ${this.#room.chunks.name}(${sqlOf(this.#offer.key)}) AS held)`;
   }
 
   /** Passes on each batch in order, and frees it. No statement that reads them may be running. */

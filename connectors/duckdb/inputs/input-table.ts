@@ -20,8 +20,9 @@ export class InputTable {
     this.#held = room && this.#facts.stored.length > 0 ? new HeldRows(room, this.#facts.stored) : undefined;
   }
 
-  get isHeld(): boolean {
-    return this.#held?.isEmpty === false;
+  /** Undefined if the rows are stored, or there are none. */
+  get held(): HeldRows | undefined {
+    return this.#held?.isEmpty === false ? this.#held : undefined;
   }
 
   async append(batch: Batch): Promise<void> {
@@ -33,10 +34,10 @@ export class InputTable {
   }
 
   async #storeRows(rows: ArrowRows): Promise<void> {
-    await (await this.startStoring()).append(rows);
+    await (await this.#startStoring()).append(rows);
   }
 
-  async startStoring(): Promise<TableSink> {
+  async #startStoring(): Promise<TableSink> {
     if (this.#sink) return this.#sink;
     const sink = await TableSink.create(this.#connection, this.#destination, this.#facts.stored);
     this.#sink = sink;
@@ -48,13 +49,8 @@ export class InputTable {
 
   /** Has all rows in the table, and gives its name. */
   async store(): Promise<string> {
-    await (await this.startStoring()).finish();
+    await (await this.#startStoring()).finish();
     return tableSql(this.#destination);
-  }
-
-  /** What follows FROM to read the rows as they are kept now. */
-  async scanSql(): Promise<string> {
-    return this.#held?.isEmpty === false ? this.#held.scanSql() : this.store();
   }
 
   describe(name: string, from: string): SqlTable {

@@ -11,7 +11,8 @@ import {
   type Type,
 } from "../../../lib/connector/index.js";
 import type { Connection } from "../connection.js";
-import type { HoldingRoom } from "./held-rows.js";
+import { quoteText } from "../quote.js";
+import type { HoldingRoom, TextInSql } from "./held-rows.js";
 import { InputTable } from "./input-table.js";
 
 interface Input {
@@ -26,17 +27,19 @@ export interface InputsOptions {
   readonly holding?: HoldingRoom | undefined;
 }
 
+export interface InputScan {
+  /** DuckDB has statistics only of a stored input. */
+  readonly needsStatistics?: boolean | undefined;
+  readonly sqlOf?: TextInSql;
+}
+
 /** DuckDB keeps vectors for each column that is being loaded, outside its own limit. */
 const COLUMN_BYTES = 16 * 1024;
 
 const vectorCount = (type: Type): number => childTypes(type).reduce((sum, child) => sum + vectorCount(child), 1);
 
-/** Stands in SQL for the input that is held, until a statement runs. */
-export const HELD_INPUT = "input";
-
 /**
- * A session's Arrow inputs. They go to temporary tables as their pieces come, so that they can spill, and so that DuckDB
- * has the statistics by which it orders joins. A call's only input needs none, and is held instead while there is room.
+ * A session's Arrow inputs. Each is held while there is room, and else goes to a temporary table, which can spill.
  * No scan waits for a caller: it would keep threads that all calls share.
  */
 export class Inputs {
@@ -45,7 +48,8 @@ export class Inputs {
   readonly #holding: HoldingRoom | undefined;
   readonly #open = new Map<string, Input>();
   #tables: readonly SqlTable[] | undefined;
-  #held: { readonly name: string; readonly table: InputTable } | undefined;
+  /** By the key that stands for each in SQL until a statement runs. */
+  readonly #held = new Map<string, { readonly name: string; readonly table: InputTable }>();
   /** Once a piece has failed its input lacks rows, so it must never become a table. */
   #failure: { readonly error: unknown } | undefined;
 
@@ -57,7 +61,7 @@ export class Inputs {
 
   async add(name: string, arrowIpc: Uint8Array, memory?: CallMemory): Promise<void> {
     if (this.#tables) throw bug("a piece came after the inputs were finished");
-    const input = this.#open.get(name) ?? (await this.#begin(name, memory));
+    const input = this.#open.get(name) ?? this.#begin(name, memory);
     await this.#loading(name, async () => {
       for await (const batch of input.reader.read(arrowIpc)) {
         await (await this.#tableOf(name, input)).append(batch);
@@ -72,8 +76,9 @@ export class Inputs {
       await this.#loading(name, async () => {
         input.reader.finish();
         const table = await this.#tableOf(name, input);
-        if (table.isHeld) this.#held = { name, table };
-        tables.push(table.describe(name, table.isHeld ? deferredFrom(HELD_INPUT) : await table.store()));
+        const key = `input${tables.length}`;
+        if (table.held) this.#held.set(key, { name, table });
+        tables.push(table.describe(name, table.held ? deferredFrom(key) : await table.store()));
       });
     }
     this.#open.clear();
@@ -81,23 +86,24 @@ export class Inputs {
     return tables;
   }
 
-  /** What follows FROM for `HELD_INPUT`. A statement that reads more than it, once, has it stored first. */
-  heldFrom({ isOnlyRead }: { readonly isOnlyRead: boolean }): Promise<string> {
-    if (this.#held === undefined) throw bug("a statement reads an input that does not exist");
-    const { name, table } = this.#held;
-    return this.#loading(name, () => (isOnlyRead ? table.scanSql() : table.store()));
+  /** What follows FROM for an input that was held. Undefined if the key is not that of one. */
+  from(key: string, { needsStatistics, sqlOf = quoteText }: InputScan): Promise<string> | undefined {
+    const input = this.#held.get(key);
+    if (input === undefined) return undefined;
+    const { name, table } = input;
+    return this.#loading(name, async () =>
+      table.held && !needsStatistics ? table.held.scanSql(sqlOf) : table.store(),
+    );
   }
 
   /** No statement may be running. */
   close(): void {
     for (const { table } of this.#open.values()) table?.close();
-    this.#held?.table.close();
+    for (const { table } of this.#held.values()) table.close();
     this.#open.clear();
   }
 
-  async #begin(name: string, memory: CallMemory | undefined): Promise<Input> {
-    const [[firstName, first] = []] = this.#open;
-    if (firstName !== undefined) await this.#loading(firstName, async () => first?.table?.startStoring());
+  #begin(name: string, memory: CallMemory | undefined): Input {
     const input = { reader: new ArrowReader({ allowance: this.#allowance, memory }), memory };
     this.#open.set(name, input);
     return input;
@@ -118,7 +124,7 @@ export class Inputs {
     const table = `ferry_input_${[...this.#open.keys()].indexOf(name)}`;
     const fields = input.reader.fields ?? [];
     await input.memory?.take(fields.reduce((sum, { type }) => sum + COLUMN_BYTES * vectorCount(type), 0));
-    input.table = new InputTable(this.#connection, table, fields, this.#open.size === 1 ? this.#holding : undefined);
+    input.table = new InputTable(this.#connection, table, fields, this.#holding);
     return input.table;
   }
 }

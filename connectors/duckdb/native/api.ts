@@ -1,16 +1,13 @@
 // The functions of DuckDB's C API that Ferry calls. Its enums are numbers, and a state of 0 is success.
 import koffi from "koffi";
 import { declare, type Pointer, type Slot } from "./library.js";
+import { RESULT, type ResultValue } from "./result-struct.js";
 
 const POINTER = "void *";
 const OUT = koffi.out("void **");
 const SLOT = koffi.inout("void **");
 const TEXT = "const char *";
 const INDEX = "uint64_t";
-
-/** A `duckdb_result`, of which DuckDB uses only the last field. */
-export const RESULT = koffi.struct({ a: INDEX, b: INDEX, c: INDEX, d: POINTER, e: POINTER, internal: POINTER });
-export type ResultValue = { readonly internal: Pointer | null };
 
 /** Text that the caller must free. */
 const OWN_TEXT = koffi.disposable("str", declare<[Pointer]>("free", "void", POINTER));
@@ -43,7 +40,7 @@ export const c = {
   query: declare<[P, string, Memory], number>("query", "int", POINTER, TEXT, POINTER),
   prepare: declare<[P, string, Slot], number>("prepare", "int", POINTER, TEXT, OUT),
   prepareError: textOf("prepare_error"),
-  executeStreaming: declare<[P, Memory], number>("execute_prepared_streaming", "int", POINTER, POINTER),
+  bindText: declare<[P, number, string], number>("bind_varchar", "int", POINTER, INDEX, TEXT),
   destroyPrepared: destroyer("destroy_prepare"),
   resultError: textOf("result_error"),
   rowsChanged: countOf("rows_changed"),

@@ -1,6 +1,6 @@
-import { dataView, FerryError } from "../../../lib/connector/index.js";
+import { FerryError } from "../../../lib/connector/index.js";
 import { c } from "./api.js";
-import { memoryAt, type Pointer } from "./library.js";
+import { copyTo, type Pointer, setWord } from "./library.js";
 import { Owned } from "./owned.js";
 
 /** Where something lies in a block. */
@@ -41,14 +41,12 @@ export class BlockLayout {
       const problem = `the executor cannot get ${this.bytes} bytes of memory`;
       throw new FerryError({ code: "resource_exhausted", problem, remedy: "give it more, or send smaller batches" });
     }
-    const memory = memoryAt(start, this.bytes);
     for (const { at, view } of this.#buffers)
-      memory.set(new Uint8Array(view.buffer, view.byteOffset, view.byteLength), at);
-    const fields = dataView(memory);
+      copyTo(start + BigInt(at), new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
     for (const { at, words } of this.#structs) {
       for (let i = 0; i < words.length; i++) {
         const word = words[i] ?? 0;
-        fields.setBigUint64(at + 8 * i, typeof word === "object" ? start + BigInt(word.at) : BigInt(word), true);
+        setWord(start + BigInt(at + 8 * i), typeof word === "object" ? start + BigInt(word.at) : BigInt(word));
       }
     }
     return new Owned(start, c.free);

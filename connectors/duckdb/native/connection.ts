@@ -1,4 +1,4 @@
-import { LruCache, type Query } from "../../../lib/connector/index.js";
+import { bug, LruCache, type Query } from "../../../lib/connector/index.js";
 import { c } from "./api.js";
 import { offThread, type Pointer, type Slot } from "./library.js";
 import { Owned } from "./owned.js";
@@ -20,6 +20,8 @@ type Settings = Partial<Record<keyof typeof OWN_SETTINGS, string | boolean>>;
 export interface Streamed extends Pick<Query, "sql" | "anyOrder"> {
   /** Whether DuckDB may keep the footers of the query's Parquet files, and use those that it has kept. */
   readonly keepsFooters: boolean;
+  /** The text for $1, $2 and so on. */
+  readonly parameters: readonly string[];
 }
 
 /** A native connection with the statements that it has parsed. DuckDB binds and plans each anew for every run. */
@@ -36,21 +38,21 @@ export class NativeConnection {
   }
 
   /** Runs a statement to its end. */
-  async query(sql: string): Promise<NativeResult> {
-    await this.#use({ preserve_insertion_order: true, parquet_metadata_cache: false });
-    return this.#query(sql);
+  async query(sql: string, keepsFooters: boolean): Promise<NativeResult> {
+    await this.#use({ preserve_insertion_order: true, parquet_metadata_cache: keepsFooters });
+    return NativeResult.ofQuery(this.handle, sql);
   }
 
   /** Runs a statement whose result does not matter, under whatever settings the connection has. */
   async run(sql: string): Promise<void> {
-    (await this.#query(sql)).close();
+    (await NativeResult.ofQuery(this.handle, sql)).close();
   }
 
   /** Starts a query whose rows are fetched as they are needed. */
-  async stream({ sql, anyOrder, keepsFooters }: Streamed, stop: AbortSignal): Promise<NativeResult> {
+  async stream({ sql, anyOrder, keepsFooters, parameters }: Streamed, stop: AbortSignal): Promise<NativeResult> {
     await this.#use({
-      // A fetch spins while it waits. With a small buffer, DuckDB makes a chunk while the last is encoded.
-      streaming_buffer_size: "128KiB",
+      // Room for the next few chunks, which DuckDB makes while the last are encoded. A caller that stalls keeps it.
+      streaming_buffer_size: "2MiB",
       // A stream that keeps its order runs its last pipeline on one thread. One that does not ignores even ORDER BY.
       preserve_insertion_order: !anyOrder,
       parquet_metadata_cache: keepsFooters,
@@ -60,9 +62,10 @@ export class NativeConnection {
     if (isKept) this.#statements.add(sql, statement);
     try {
       stop.throwIfAborted();
-      return await statement.use((prepared) =>
-        NativeResult.of(this.handle, (result) => offThread(c.executeStreaming, prepared, result)),
-      );
+      for (const [i, text] of parameters.entries()) {
+        if (c.bindText(statement.value, i + 1, text) !== 0) throw bug(`the statement has no parameter ${i + 1}`);
+      }
+      return await NativeResult.ofStream(this.handle, statement);
     } finally {
       if (!isKept) statement.close();
     }
@@ -76,12 +79,6 @@ export class NativeConnection {
     this.#statements.shrinkTo(0);
     this.arrowOptions.close();
     this.handle.close();
-  }
-
-  #query(sql: string): Promise<NativeResult> {
-    return this.handle.use((connection) =>
-      NativeResult.of(this.handle, (result) => offThread(c.query, connection, sql, result)),
-    );
   }
 
   #prepare(sql: string): Promise<Owned> {

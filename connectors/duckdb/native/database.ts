@@ -1,6 +1,7 @@
 import koffi, { type TypeObject } from "koffi";
 import { c } from "./api.js";
 import { NativeConnection } from "./connection.js";
+import { prepareFetcher } from "./fetchers.js";
 import { offThread, type Pointer, type Slot } from "./library.js";
 import { Owned } from "./owned.js";
 
@@ -35,6 +36,7 @@ export class NativeDatabase {
   }
 
   static async open(path: string, settings: Readonly<Record<string, string>>): Promise<NativeDatabase> {
+    prepareFetcher();
     const [config, database, error]: [Slot, Slot, Slot] = [[null], [null], [null]];
     c.createConfig(config);
     try {

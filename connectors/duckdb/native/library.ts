@@ -11,7 +11,7 @@ export type Pointer = bigint;
 export type Slot = [Pointer | null];
 
 /** koffi runs each call on a stack of its own. DuckDB plans by recursion, and expects that of a thread. */
-const STACK_BYTES = 8 * 2 ** 20;
+export const STACK_BYTES: number = 8 * 2 ** 20;
 
 function configureKoffi(): void {
   const current = koffi.config();
@@ -40,7 +40,8 @@ function libraryPath(): string {
 }
 
 configureKoffi();
-const library = koffi.load(libraryPath());
+export const LIBRARY_PATH: string = libraryPath();
+const library = koffi.load(LIBRARY_PATH);
 
 type CType = Parameters<typeof koffi.sizeof>[0];
 
@@ -96,6 +97,13 @@ export function memoryAt(pointer: Pointer, bytes: number): Uint8Array {
   const offset = address % WINDOW_BYTES;
   return new Uint8Array(windowFrom(address - offset), offset, bytes);
 }
+
+/** V8 would count a view of new memory as its own, and collect garbage for it. */
+export function copyTo(target: Pointer, bytes: Uint8Array): void {
+  if (bytes.length > 0) koffi.encode(target, "uint8_t", bytes, bytes.length);
+}
+
+export const setWord = (target: Pointer, word: bigint): void => koffi.encode(target, "uint64_t", word);
 
 /** Reading `buffer` moves a small array out of V8's heap, so the address holds for as long as the array lives. */
 export const addressOf = ({ buffer, byteOffset }: ArrayBufferView): Pointer =>

@@ -30,12 +30,14 @@ interface Offer {
  * once for each chunk.
  */
 export class ChunkFunction {
-  readonly #name: string;
   readonly #offers = new Map<string | Pointer, Offer>();
   #lastNumber = 0n;
 
-  constructor(database: NativeDatabase, { handle }: NativeConnection, name: string) {
-    this.#name = name;
+  constructor(
+    database: NativeDatabase,
+    { handle }: NativeConnection,
+    readonly name: string,
+  ) {
     const native = c.createTableFunction();
     const text = c.createType(TypeId.VARCHAR);
     try {
@@ -51,15 +53,15 @@ export class ChunkFunction {
     }
   }
 
-  /** `sql` calls the function for this list. The key cannot be guessed, since every connection has the function. */
-  offer(list: ChunkList): { readonly sql: string; withdraw(): void } {
+  /** The key cannot be guessed, since every connection has the function. */
+  offer(list: ChunkList): { readonly key: string; withdraw(): void } {
     const offer = { key: randomUUID(), list, number: ++this.#lastNumber, nextChunks: [] };
     const names = [offer.key, offer.number];
     for (const name of names) this.#offers.set(name, offer);
     const withdraw = (): void => {
       for (const name of names) this.#offers.delete(name);
     };
-    return { sql: `${this.#name}('${offer.key}')`, withdraw };
+    return { key: offer.key, withdraw };
   }
 
   #offer(name: string | Pointer): Offer {

@@ -25,5 +25,6 @@ export { ArrowReader, type Batch, type IncomingField } from "../../arrow/reader.
 export { lendMemory } from "../../arrow/spare-memory.js";
 export { formatDate, formatTime, formatTimestamp, formatUuid } from "../../arrow/value-text.js";
 export { valueGetter } from "../../arrow/values.js";
+export { carryLongTime } from "../../arrow/write-values.js";
 export { ArrowWriter, maxRowBytes, rowTooLarge } from "../../arrow/writer.js";
 export { formatDecimal } from "../../plan/decimal-text.js";

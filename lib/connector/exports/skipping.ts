@@ -18,5 +18,4 @@ export {
   fillScans,
   type ScanConstant,
   type ScanRequest,
-  scanCount,
 } from "../sql/deferred-scans.js";

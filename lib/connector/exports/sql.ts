@@ -1,5 +1,6 @@
 // The SQL compiler, and the parts that dialects are made of.
 
+export { stagedTable } from "../sql/compilation.js";
 export { sqlConnector } from "../sql/connector.js";
 export { exactText } from "../sql/decorrelation/compile.js";
 export {

@@ -27,6 +27,10 @@ export const selectList = (items: readonly string[]): string => items.join(", ")
 
 export const columnList = (columns: readonly Column[]): string => selectList(columns.map(columnName));
 
+/** The table that a statement of `materialize` makes. Undefined for any other statement. */
+export const stagedTable = (statement: string): string | undefined =>
+  /^CREATE TEMPORARY TABLE (\w+) AS /.exec(statement)?.[1];
+
 /** The state of compiling the fragments of one call. */
 export class Compilation {
   /** What must run before the query that is being compiled. */

@@ -1,6 +1,7 @@
 import type { Rel } from "../../plan/rel.js";
 import { visitShared } from "../../plan/shared.js";
 import type { Field } from "../../plan/types.js";
+import { hasJoinCycle } from "../../planner/joins/cycles.js";
 import { liftSubqueries } from "../../planner/split/lift-subqueries.js";
 import { dropSpentColumns } from "../../planner/split/spent-columns.js";
 import type { Cut } from "../../planner/split/split.js";
@@ -19,6 +20,8 @@ export interface CompiledFragment {
   readonly fields: readonly Field[];
   /** See `Query.anyOrder`. */
   readonly anyOrder: boolean;
+  /** See `Query.needsStatistics`. */
+  readonly needsStatistics: boolean;
   /** As in `Query`, for the statements and the query together. */
   readonly snapshots: readonly string[];
 }
@@ -58,6 +61,10 @@ function gainsFromThreads({ site }: Compilation, root: Rel): boolean {
   return isLarge && isWork && !needsStableOrder;
 }
 
+/** An aggregate reads its input in parallel in any case, and this one leaves a single row. */
+const isTotal = (rel: Rel): boolean =>
+  rel.kind === "project" ? isTotal(rel.input) : rel.kind === "aggregate" && rel.keys.length === 0;
+
 export function compileFragment(
   c: Compilation,
   { name, rel: sent, columns, fields }: Cut,
@@ -72,14 +79,15 @@ export function compileFragment(
   const items = row.map((value, i) => `${c.flavor.sent?.(value, c.newName, row) ?? value.sql} AS r${i}`);
   const keys = options.ordered ? rel.order : [];
   const rows = compileFrom(c, rel);
+  const needsStatistics = (c.site.inputs?.length ?? 0) > 0 && hasJoinCycle(sent, c.estimator);
   if (!options.stored) {
     const sql = `SELECT ${selectList(items)} FROM ${rows}${orderBy(c, keys)}`;
-    const anyOrder = keys.length === 0 && gainsFromThreads(c, rel);
-    return { name, statements: c.statements, sql, fields, anyOrder, snapshots: c.snapshots };
+    const anyOrder = keys.length === 0 && !isTotal(rel) && gainsFromThreads(c, rel);
+    return { name, statements: c.statements, sql, fields, anyOrder, needsStatistics, snapshots: c.snapshots };
   }
 
   const { order, from } = orderedForWindow(c, { ...rel, order: keys }, rows);
   const table = c.materialize(`SELECT ${[...items, `row_number() OVER (${order}) AS place`].join(", ")} FROM ${from}`);
   const sql = `SELECT ${selectList(columns.map((_, i) => `r${i}`))} FROM ${table} ORDER BY place`;
-  return { name, statements: c.statements, sql, fields, anyOrder: false, snapshots: c.snapshots };
+  return { name, statements: c.statements, sql, fields, anyOrder: false, needsStatistics, snapshots: c.snapshots };
 }

@@ -79,10 +79,11 @@ function sessionOf(session: SqlSession, flavor: SqlFlavor): Session<SqlTable, Sq
   const inline = textRows?.inputs && new InlineInputs(flavor, textRows, textRows.inputs);
   const served = (tables: readonly SqlTable[]): readonly SqlTable[] => tables.filter((table) => !inline?.has(table));
   return {
-    async *execute({ statements, sql, anyOrder, snapshots, errors }, result) {
+    async *execute({ statements, sql, anyOrder, needsStatistics, snapshots, errors }, result) {
       try {
-        for (const statement of statements) await session.run(statement, snapshots);
-        yield* session.query({ ...result, sql: inline?.complete(sql, snapshots) ?? sql, anyOrder, snapshots });
+        for (const statement of statements) await session.run(statement, snapshots, needsStatistics);
+        const whole = inline?.complete(sql, snapshots) ?? sql;
+        yield* session.query({ ...result, sql: whole, anyOrder, needsStatistics, snapshots });
       } catch (error) {
         throw explained(error, errors);
       }
@@ -104,8 +105,8 @@ function writesOf(session: SqlSession): SessionWrites<SqlTable, SqlProgram> | un
     async apply(programs) {
       const { change, errors = [] } = programs[0] ?? {};
       try {
-        for (const { statements, snapshots } of programs) {
-          for (const statement of statements) await session.run(statement, snapshots);
+        for (const { statements, snapshots, needsStatistics } of programs) {
+          for (const statement of statements) await session.run(statement, snapshots, needsStatistics);
         }
         const rows = change ? await write.call(session, change) : 0;
         return { rows, results: programs.map((program) => ({ ...program, statements: [], snapshots: [] })) };

@@ -47,9 +47,6 @@ const hasDeferredTable: (site: Site<SqlTable>) => boolean = memoized(({ tables, 
   [...tables, ...(files?.values() ?? [])].some((table) => "from" in table && isDeferred(table)),
 );
 
-/** How many gaps the statement has. */
-export const scanCount = (sql: string): number => (sql.split(EDGE).length - 1) / 2;
-
 /** The statement with each gap replaced by what follows FROM. */
 export async function fillScans(sql: string, fill: (scan: DeferredScan) => Promise<string>): Promise<string> {
   const parts = sql.split(EDGE);

@@ -54,8 +54,8 @@ export interface SqlSession {
   openIceberg?(read: IcebergRead): Promise<SqlTable | Unavailable>;
   hold?(tables: readonly SqlTable[], options: HoldOptions): Promise<boolean>;
   blocksOthers?(): Promise<boolean>;
-  /** Runs a statement that has no result, such as one that fills a temporary table. `snapshots` is as in `Query`. */
-  run(sql: string, snapshots?: readonly string[]): Promise<void>;
+  /** Runs a statement that has no result, such as one that fills a temporary table. The rest is as in `Query`. */
+  run(sql: string, snapshots?: readonly string[], needsStatistics?: boolean): Promise<void>;
   /** Streams a query as one Arrow IPC stream, pulling from the engine only as fast as pieces are taken. */
   query(query: Query): AsyncIterable<ArrowPiece>;
   /**
@@ -139,6 +139,8 @@ export interface Query extends ResultOptions {
   readonly snapshots?: readonly string[] | undefined;
   /** Set only on SQL without an order of its own: threads may then deliver rows as they find them. */
   readonly anyOrder?: boolean | undefined;
+  /** Set if the call has inputs, and the SQL has joins that an engine can order well only by their statistics. */
+  readonly needsStatistics?: boolean | undefined;
 }
 
 /** The start of the text of an error that the compiler's SQL raises on purpose. A number follows. */

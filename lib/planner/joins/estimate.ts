@@ -70,6 +70,11 @@ export class Estimator {
     return this.#facts.values(column);
   }
 
+  /** One object for all columns that come from the same read, once that has been estimated. */
+  origin(columnId: number): ColumnFacts["origin"] {
+    return this.#facts.of(columnId).origin;
+  }
+
   graph(region: Pick<Region, "leaves" | "conditions">): JoinGraph {
     return new JoinGraph(region, this.#sides(region), this.#facts);
   }

@@ -1,7 +1,7 @@
 // The sizes of the joins among a region's leaves, and a greedy order for them.
 
 import { isOperation } from "../../functions/traits.js";
-import { valuesAmong } from "../../plan/expr.js";
+import { type Expr, valuesAmong } from "../../plan/expr.js";
 import { columnsIn, type PlanFacts, uncast } from "./column-facts.js";
 import { connectedGroups, type Link, type Region } from "./join-region.js";
 import { selectivityOf } from "./selectivity.js";
@@ -74,9 +74,7 @@ export class JoinGraph {
     this.#estimates = estimates;
     this.#leafOf = new Map(region.leaves.flatMap(({ output }, i) => output.map(({ id }) => [id, i] as const)));
     this.leaves = estimates.map(({ rows, unfiltered }, i) => ({ rows, unfiltered, leaves: new Set([i]) }));
-    const keyed = region.conditions.filter(
-      ({ condition, leaves }) => leaves.length > 1 && isOperation(condition, "equal", "is_not_distinct_from", "or"),
-    );
+    const keyed = region.conditions.filter(({ condition, leaves }) => leaves.length > 1 && this.#hasKey(condition));
     for (const group of sharingColumns(keyed, equated)) {
       const ids = [...new Set(group.flatMap(equated))];
       const parts = ids.length > 0 ? this.#equalParts(ids) : this.#computedParts(group[0] as Link);
@@ -118,6 +116,16 @@ export class JoinGraph {
     const connected = this.joinWhile(trees, links, ({ rows }) => rows);
     const [a, b, ...others] = connected.sort((one, other) => one.rows - other.rows) as [JoinTree, ...JoinTree[]];
     return b === undefined ? a : this.joinAll([this.#join(a, b, []), ...others], links);
+  }
+
+  /** Whether a condition holds only for rows of two leaves that agree in some value. */
+  #hasKey(condition: Expr): boolean {
+    if (condition.kind !== "call") return false;
+    const operands = valuesAmong(condition.args);
+    if (isOperation(condition, "or")) return operands.every((operand) => this.#hasKey(operand));
+    if (isOperation(condition, "and")) return operands.some((operand) => this.#hasKey(operand));
+    const leaves = new Set(columnsIn(condition).flatMap((id) => this.#leafOf.get(id) ?? []));
+    return leaves.size > 1 && isOperation(condition, "equal", "is_not_distinct_from");
   }
 
   /** The links between each two trees. The tree with the earlier leaf comes first, as the plan had it. */
@@ -191,7 +199,7 @@ export class JoinGraph {
     });
   }
 
-  /** For an equality of expressions, or an OR, which often repeats one key in each branch. */
+  /** For an equality of expressions, or an OR with a key in each branch. */
   #computedParts({ condition, leaves }: Link): KeyPart[] {
     const valuesIn = (leaf: number): number =>
       columnsIn(condition)

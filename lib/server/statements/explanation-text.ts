@@ -17,11 +17,12 @@ export function verdictOf({ header, nodes }: ExplainResponse): string {
     : `The executor runs ${sent} and hands back a residual plan.`;
 }
 
-export function analysisSentence({ result, milliseconds, movedBytes }: Analysis): string {
+export function analysisSentence({ fragments, result, milliseconds, movedBytes }: Analysis): string {
   const moved = movedBytes > 0 ? `, and moved ${sized(movedBytes)} between executors` : "";
+  const other = fragments ? "" : " It ran with another split, since an estimate proved far off or a source changed.";
   return result
-    ? `It gave ${counted(result.rows, "row")} in ${timed(milliseconds)}${moved}.`
-    : `The fragments took ${timed(milliseconds)}${moved}. Nothing here can finish the residual.`;
+    ? `It gave ${counted(result.rows, "row")} in ${timed(milliseconds)}${moved}.${other}`
+    : `The fragments took ${timed(milliseconds)}${moved}. Nothing here can finish the residual.${other}`;
 }
 
 /** A line for each fragment, with its estimate beside what it really gave. */
@@ -29,7 +30,7 @@ function measureLines(nodes: readonly PlanNode[], analysis: Analysis): string[] 
   const estimates = new Map(nodes.toReversed().map(({ fragment, estimatedRows }) => [fragment, estimatedRows]));
   const rows = [
     ["fragment", "source", "estimate", "rows", "bytes", "time"],
-    ...analysis.fragments.map(({ fragment, sourceId, rows, bytes, milliseconds }) => {
+    ...(analysis.fragments ?? []).map(({ fragment, sourceId, rows, bytes, milliseconds }) => {
       const estimate = estimates.get(fragment);
       const time = milliseconds === undefined ? "" : timed(milliseconds);
       return [

@@ -1,5 +1,4 @@
 // What each fragment of a plan gave and took, from the spans of a run.
-import { FerryError } from "../../base/error.js";
 import type { PlanNode } from "../../gen/ferry/v1/executor_pb.js";
 import type { SpanData } from "../../telemetry/recording.js";
 import type { Amount, Meter } from "../../transport/meter.js";
@@ -12,7 +11,8 @@ export interface Measure extends Readonly<Amount> {
 }
 
 export interface Analysis {
-  readonly fragments: readonly Measure[];
+  /** Unset if the plan ran with another split than was explained. */
+  readonly fragments: readonly Measure[] | undefined;
   /** The whole plan's. Unset if nothing here can finish the residual. */
   readonly result?: Readonly<Amount> | undefined;
   /** Between executors. */
@@ -42,15 +42,16 @@ function amountIn(span: SpanData | undefined, fragment: string, unit: keyof Amou
   return Number(String(each).split(",")[String(span?.attributes["ferry.fragment"]).split(",").indexOf(fragment)]);
 }
 
-export function measures(nodes: readonly PlanNode[], received: Meter, spans: readonly SpanData[]): Measure[] {
+export function measures(
+  nodes: readonly PlanNode[],
+  received: Meter,
+  spans: readonly SpanData[],
+): Analysis["fragments"] {
   const sources = new Map(nodes.flatMap(({ fragment, sourceId }) => (fragment ? [[fragment, sourceId] as const] : [])));
   const byFragment = spansByFragment(spans);
   const hasMoved = ([fragment, own]: [string, SpanData[]]): boolean =>
     !sources.has(fragment) || own.some(({ attributes: { "ferry.source": at } }) => at && at !== sources.get(fragment));
-  if ([...byFragment].some(hasMoved)) {
-    const problem = "the plan ran, but with another split than was explained, since a source changed in between";
-    throw new FerryError({ code: "unavailable", problem, remedy: "run it again" });
-  }
+  if ([...byFragment].some(hasMoved) || spans.some(({ attributes }) => attributes["ferry.replanned"])) return undefined;
   return [...sources].flatMap(([fragment, sourceId]) => {
     const own = byFragment.get(fragment) ?? [];
     const first = own[0];
