@@ -23,7 +23,7 @@ import { tiny } from "./parts/tiny.js";
 import { tpch } from "./parts/tpch.js";
 import { installPeers } from "./peers/processes.js";
 import { progress } from "./support/measure.js";
-import { table, writeDocs } from "./support/report.js";
+import { medianRows, table, writeDocs } from "./support/report.js";
 import { CACHE, tpchFolder } from "./support/tpch-data.js";
 
 const PARTS = {
@@ -47,11 +47,13 @@ const PARTS = {
 program
   .name("npm run bench --")
   .addArgument(new Argument("[parts...]", "all unless named").choices(Object.keys(PARTS)))
-  .option("--rounds <N>", "how many runs a median is of", "9")
+  .option("--rounds <N>", "how many times a part takes each figure, for their median", "9")
+  .option("--runs <N>", "how many times the parts run from their start, for the median of that", "1")
   .option("--write", "put the results into docs/performance.md")
   .parse();
-const { rounds, write } = program.opts();
-if (!/^[1-9]\d*$/.test(rounds)) program.error("--rounds takes a whole number from 1 up");
+const { rounds, runs, write } = program.opts();
+for (const [name, count] of Object.entries({ rounds, runs }))
+  if (!/^[1-9]\d*$/.test(count)) program.error(`--${name} takes a whole number from 1 up`);
 if (write && process.env.BENCH_QUERIES) program.error("--write takes all queries; unset BENCH_QUERIES");
 
 // Exiting stops the servers and removes their folders.
@@ -79,10 +81,18 @@ async function apart(name) {
 }
 
 async function runAll(names) {
+  const taken = new Map(names.map((name) => [name, []]));
+  for (let run = 1; run <= Number(runs); run++) {
+    for (const name of names) {
+      progress(`== ${name}, run ${run} of ${runs}`);
+      const results = await apart(name);
+      taken.get(name).push(results);
+      if (runs !== "1") progress(table(results));
+    }
+  }
   const rows = [];
-  for (const name of names) {
-    progress(`== ${name}`);
-    const results = await apart(name);
+  for (const [name, each] of taken) {
+    const results = medianRows(each);
     rows.push(...results);
     if (!write) continue;
     const all = keep(name, results);

@@ -10,6 +10,15 @@ const figure = (ratio) => ratio.toFixed(ratio < 0.1 ? 3 : ratio < 10 ? 2 : 1);
 const isMet = ({ ratio, limit = Infinity, worst, worstLimit = Infinity }) =>
   ratio <= limit && (worst?.ratio ?? 0) <= worstLimit;
 
+const withMedianRatio = (rows) => rows.toSorted((a, b) => a.ratio - b.ratio)[Math.floor(rows.length / 2)];
+
+/** From several runs' rows, each as the run with its median ratio had it. The worst query is a median of its own. */
+export const medianRows = (runs) =>
+  runs[0].map(({ worst }, i) => ({
+    ...withMedianRatio(runs.map((rows) => rows[i])),
+    ...(worst && { worst: withMedianRatio(runs.map((rows) => rows[i].worst)) }),
+  }));
+
 function cells(row) {
   const { work, against, ferry, peer, ratio, limit, worst, worstLimit } = row;
   const measured = figure(ratio) + (worst ? `; ${worst.name} ${figure(worst.ratio)}` : "");

@@ -4,6 +4,7 @@ import {
   about,
   bug,
   type ColumnBuilder,
+  dataView,
   formatType,
   maxRowBytes,
   type Query,
@@ -15,8 +16,14 @@ import {
   unfitValue,
 } from "../../lib/connector/index.js";
 
-/** Adds the value that lies in `bytes` from `at` up to `end`. */
-type Decode = (bytes: Buffer, at: number, end: number) => void;
+/** Some of the output. Numbers are read through the view, which is far faster than a Buffer's methods. */
+interface Copied {
+  readonly bytes: Uint8Array;
+  readonly view: DataView;
+}
+
+/** Adds the value that lies from `at` up to `end`. */
+type Decode = (copied: Copied, at: number, end: number) => void;
 
 /** The signature, the flags, and the length of a header extension, which is empty in every release. */
 const HEADER_BYTES = 19;
@@ -29,17 +36,17 @@ const noValue = (what: string, type: Type): Error =>
 
 /** Groups of four decimal digits, after their count, the weight of the first, a sign and a scale. */
 function decimalDecoder(column: ColumnBuilder, type: TypeOf<"decimal">): Decode {
-  return (bytes, at, end) => {
-    const sign = bytes.readUInt16BE(at + 4);
+  return ({ view }, at, end) => {
+    const sign = view.getUint16(at + 4);
     if (sign > 0x4000) throw noValue(sign === 0xc000 ? "NaN" : "infinity", type);
     const groups = (end - at - 8) / 2;
-    const shift = type.scale + 4 * (bytes.readInt16BE(at + 2) + 1 - groups);
+    const shift = type.scale + 4 * (view.getInt16(at + 2) + 1 - groups);
     let small = 0;
-    for (let i = at + 8; i < end; i += 2) small = small * 10_000 + bytes.readUInt16BE(i);
+    for (let i = at + 8; i < end; i += 2) small = small * 10_000 + view.getUint16(i);
     const scaled = shift < 0 ? small / 10 ** -shift : small * 10 ** shift;
     if (Math.max(small, scaled) <= Number.MAX_SAFE_INTEGER) return column.addSmallInteger(sign ? -scaled : scaled);
     let large = 0n;
-    for (let i = at + 8; i < end; i += 2) large = large * 10_000n + BigInt(bytes.readUInt16BE(i));
+    for (let i = at + 8; i < end; i += 2) large = large * 10_000n + BigInt(view.getUint16(i));
     large = shift < 0 ? large / 10n ** BigInt(-shift) : large * 10n ** BigInt(shift);
     return column.addInteger(sign ? -large : large);
   };
@@ -52,39 +59,40 @@ function decimalDecoder(column: ColumnBuilder, type: TypeOf<"decimal">): Decode 
 function listDecoder(column: ColumnBuilder): Decode {
   const elements = column.children[0] as ColumnBuilder;
   const decode = decoderOf(elements);
-  return (bytes, start, end) => {
-    for (let at = start + 12 + 8 * bytes.readInt32BE(start); at < end; ) at = readField(bytes, at, elements, decode);
+  return (copied, start, end) => {
+    for (let at = start + 12 + 8 * copied.view.getInt32(start); at < end; )
+      at = readField(copied, at, elements, decode);
     column.endNested();
   };
 }
 
-function reverseInto(target: Buffer, to: number, bytes: Buffer, at: number, width: number): void {
-  for (let i = 0; i < width; i++) target[to + i] = bytes[at + width - 1 - i] as number;
-}
-
-function fixedDecoder(column: ColumnBuilder): (bytes: Buffer, at: number, to: number) => void {
-  const { type, width } = column;
+/** Converts a value of the width that PostgreSQL sends into the column's place `to`. */
+function convertFixed(column: ColumnBuilder, view: DataView, at: number, to: number): void {
+  const { type, width, view: target } = column;
   switch (type.kind) {
     case "i8":
-      return (bytes, at, to) => column.view.setInt8(to, bytes.readInt16BE(at));
+      target.setInt8(to, view.getInt16(at));
+      break;
     case "uuid":
-      return (bytes, at, to) => void bytes.copy(column.data, to, at, at + width);
-    case "date":
-      return (bytes, at, to) => {
-        const days = bytes.readInt32BE(at);
-        if (Math.abs(days) >= 2 ** 31 - 1) throw noValue("infinity", type);
-        column.view.setInt32(to, days + EPOCH_DAYS, true);
-      };
+      for (let i = 0; i < width; i += 4) target.setInt32(to + i, view.getInt32(at + i));
+      break;
+    case "date": {
+      const days = view.getInt32(at);
+      if (Math.abs(days) >= 2 ** 31 - 1) throw noValue("infinity", type);
+      target.setInt32(to, days + EPOCH_DAYS, true);
+      break;
+    }
     case "timestamp":
-    case "timestamp_tz":
-      return (bytes, at, to) => {
-        const micros = bytes.readBigInt64BE(at);
-        if (micros === -(2n ** 63n) || micros + EPOCH_MICROS >= 2n ** 63n) throw noValue("infinity", type);
-        column.view.setBigInt64(to, micros + EPOCH_MICROS, true);
-      };
+    case "timestamp_tz": {
+      const micros = view.getBigInt64(at);
+      if (micros === -(2n ** 63n) || micros + EPOCH_MICROS >= 2n ** 63n) throw noValue("infinity", type);
+      target.setBigInt64(to, micros + EPOCH_MICROS, true);
+      break;
+    }
     default:
       // This also handles intervals: PostgreSQL sends microseconds, days and months in the reverse of Ferry's order.
-      return (bytes, at, to) => reverseInto(column.data, to, bytes, at, width);
+      if (width < 4) for (let i = 0; i < width; i++) target.setUint8(to + i, view.getUint8(at + width - 1 - i));
+      else for (let i = 0; i < width; i += 4) target.setInt32(to + i, view.getInt32(at + width - 4 - i), true);
   }
 }
 
@@ -92,30 +100,29 @@ function decoderOf(column: ColumnBuilder): Decode {
   const { type, width } = column;
   if (type.kind === "decimal") return decimalDecoder(column, type);
   if (type.kind === "list") return listDecoder(column);
-  if (width === 0) return (bytes, at, end) => column.addBytes(bytes, at, end);
-  const decode = fixedDecoder(column);
+  if (width === 0) return ({ bytes }, at, end) => column.addBytes(bytes, at, end);
   const sent = type.kind === "i8" ? 2 : width;
-  return (bytes, at, end) => {
+  return ({ view }, at, end) => {
     if (end - at !== sent) throw bug(`PostgreSQL sent ${end - at} bytes for a value of ${formatType(type)}`);
-    decode(bytes, at, column.addFixed());
+    convertFixed(column, view, at, column.addFixed());
   };
 }
 
 /** Reads one field, and returns where the next one starts. */
-function readField(bytes: Buffer, at: number, column: ColumnBuilder, decode: Decode): number {
-  const length = bytes.readInt32BE(at);
+function readField(copied: Copied, at: number, column: ColumnBuilder, decode: Decode): number {
+  const length = copied.view.getInt32(at);
   if (length < 0) column.addNull();
-  else decode(bytes, at + 4, at + 4 + length);
+  else decode(copied, at + 4, at + 4 + length);
   return at + 4 + Math.max(length, 0);
 }
 
 /** Where the row at `start` ends. If the row is incomplete, how many bytes are needed to read further. */
-function rowEnd(bytes: Buffer, start: number): number {
+function rowEnd({ bytes, view }: Copied, start: number): number {
   let at = start + 2;
   if (at > bytes.length) return at;
-  for (let left = bytes.readInt16BE(start); left > 0; left--) {
+  for (let left = view.getInt16(start); left > 0; left--) {
     if (at + 4 > bytes.length) return at + 4;
-    at += 4 + Math.max(bytes.readInt32BE(at), 0);
+    at += 4 + Math.max(view.getInt32(at), 0);
   }
   return at;
 }
@@ -143,11 +150,12 @@ export class CopyReader {
     this.#missing -= chunk.length;
     if (this.#missing > 0) return [];
     const bytes = Buffer.concat(this.#waiting);
+    const copied = { bytes: new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length), view: dataView(bytes) };
     let at = this.#skip;
-    let end = rowEnd(bytes, this.#skip);
-    for (; end <= bytes.length; at = end, end = rowEnd(bytes, at)) {
-      if (bytes.readInt16BE(at) < 0) this.#ended = true;
-      else this.#readRow(bytes, at + 2);
+    let end = rowEnd(copied, this.#skip);
+    for (; end <= bytes.length; at = end, end = rowEnd(copied, at)) {
+      if (copied.view.getInt16(at) < 0) this.#ended = true;
+      else this.#readRow(copied, at + 2);
     }
     // A field's length comes first, so an oversized row is rejected before it is buffered.
     if (end - at > maxRowBytes(this.#maxPieceBytes)) throw rowTooLarge(end - at, this.#maxPieceBytes);
@@ -160,12 +168,12 @@ export class CopyReader {
     return this.#writer.finish();
   }
 
-  #readRow(bytes: Buffer, start: number): void {
+  #readRow(copied: Copied, start: number): void {
     const { columns } = this.#writer;
     let i = 0;
     try {
       for (let at = start; i < columns.length; i++)
-        at = readField(bytes, at, columns[i] as ColumnBuilder, this.#decoders[i] as Decode);
+        at = readField(copied, at, columns[i] as ColumnBuilder, this.#decoders[i] as Decode);
     } catch (error) {
       throw about(`column ${quoted(this.#names[i] ?? "")}`, error);
     }
