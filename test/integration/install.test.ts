@@ -7,6 +7,7 @@ import { expectDemo } from "../cli/fixtures.js";
 import { launchBrowser, link, openConsole, rowsOf, runSql } from "../support/browser.js";
 import { installedProduct, startAsUser, succeed } from "../support/packed.js";
 import { projectDir, tempFolder } from "../support/processes.js";
+import { isLong } from "../support/seeds.js";
 
 const MINUTES = 60_000;
 
@@ -85,7 +86,8 @@ describe("outside the checkout", { timeout: 10 * MINUTES }, () => {
     }
   });
 
-  test("a git URL installs, console included", async () => {
+  // It builds as the clone does, and is packed as the tarball is.
+  test.runIf(isLong)("a git URL installs, console included", async () => {
     const app = tempFolder({ "package.json": "{}" });
     await succeed(app, "npm", "install", `git+${pathToFileURL(repository)}`);
     await expectDemoAndConsole(app);

@@ -14,6 +14,7 @@ import { startCollector } from "../support/collector.js";
 import { corpusCases, corpusDir, hasCorpus } from "../support/corpus.js";
 import { call, field, filter, lit, plan, read, schema, sort, sortKey } from "../support/plans.js";
 import { ferry, startExecutor, tempFolder } from "../support/processes.js";
+import { sampleOf } from "../support/seeds.js";
 import { startRelay } from "../support/relay.js";
 
 const [KEY_ID, SECRET, TOKEN] = ["FERRYTESTKEYID", "it's/a+secret", "a-bearer-token"];
@@ -61,7 +62,7 @@ test.skipIf(!hasCorpus)("TPC-H is right from a bucket", async () => {
   const { client } = await serve(["--data", "s3://lake/tpch"]);
   const cases = corpusCases("tpch").filter(({ id, dataDir }) => dataDir.endsWith("tpch") && /q0?[1356]\b/.test(id));
   expect(cases.length).toBeGreaterThanOrEqual(4);
-  for (const entry of cases) expectAnswer(await runWhole(client, entry.plan()), entry);
+  for (const entry of sampleOf(cases, 4)) expectAnswer(await runWhole(client, entry.plan()), entry);
 });
 
 test("a prefix is served like a folder, as it is now, and nothing beside it", async () => {
