@@ -82,6 +82,9 @@ test("a negotiator, and its executor, outlive many of them at once", async () =>
 
 test("an executor on PostgreSQL outlives the encoded inputs and a huge value at once", async () => {
   const service = await startCapped("executor", "--postgres", database.url());
-  const outcomes = await survive(service, matching(isLong ? /one value|900 MB|compressed/ : /one value|900 MB|compressed batch of/));
+  const outcomes = await survive(
+    service,
+    matching(isLong ? /one value|900 MB|compressed/ : /one value|900 MB|compressed batch of/),
+  );
   expect(outcomes.map(({ message }) => message).join()).toContain("one row of the result takes at least");
 });

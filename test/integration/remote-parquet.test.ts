@@ -14,8 +14,8 @@ import { startCollector } from "../support/collector.js";
 import { corpusCases, corpusDir, hasCorpus } from "../support/corpus.js";
 import { call, field, filter, lit, plan, read, schema, sort, sortKey } from "../support/plans.js";
 import { ferry, startExecutor, tempFolder } from "../support/processes.js";
-import { sampleOf } from "../support/seeds.js";
 import { startRelay } from "../support/relay.js";
+import { sampleOf } from "../support/seeds.js";
 
 const [KEY_ID, SECRET, TOKEN] = ["FERRYTESTKEYID", "it's/a+secret", "a-bearer-token"];
 const HTTPFS = httpfsFlag();
