@@ -4,6 +4,7 @@ After each step it writes what deltalake reads to FOLDER/after_STEP.arrows and p
 for a line. The table is FOLDER/t, and nothing but local paths is ever named.
 """
 
+import os
 import random
 import sys
 from contextlib import suppress
@@ -144,3 +145,6 @@ for step in range(steps):
     print(step, name, flush=True)
     if waits:
         sys.stdin.readline()
+
+# pyarrow's threads may still hold deltalake's Python files. One that frees them while Python shuts down aborts the process.
+os._exit(0)
