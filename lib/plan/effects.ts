@@ -34,11 +34,14 @@ export const relHasVolatileCall: (rel: Rel) => boolean = volatileCalls.inRel;
 
 const isUnknown = (expr: Expr): boolean => ("traits" in expr && expr.traits === undefined) || isVolatile(expr);
 
-/** An unknown function may be volatile, or be called for its effect, so it stays where it is, as `random` does. */
-export const hasUnknownCall: (expr: Expr) => boolean = anywhere(
+const unknownCalls = anywhere(
   isUnknown,
   (rel) => rel.kind === "aggregate" && rel.measures.some(({ call }) => call.traits === undefined),
-).inExpr;
+);
+
+/** An unknown function may be volatile, or be called for its effect, so it stays where it is, as `random` does. */
+export const hasUnknownCall: (expr: Expr) => boolean = unknownCalls.inExpr;
+export const relHasUnknownCall: (rel: Rel) => boolean = unknownCalls.inRel;
 
 const VARYING_KINDS: ReadonlySet<Expr["kind"]> = new Set([
   "column",

@@ -153,7 +153,8 @@ export class NegotiatorCall {
           this.#previewsKeys = false;
           continue;
         }
-        if (error instanceof ChangeOfCourse || (error instanceof TaskFailure && this.#course.noteFailure(error))) {
+        const hasLearned = error instanceof TaskFailure && this.#course.noteFailure(error, attempt);
+        if (hasLearned || error instanceof ChangeOfCourse) {
           attempt = await this.#plan(inputs, "run", call.signal);
           plans--;
           continue;
@@ -281,6 +282,7 @@ export class NegotiatorCall {
       startedAt: this.#startedAt,
       withoutRules: this.#parts.withoutRules,
       alwaysByKeys: this.#alwaysByKeys,
+      triesWideSums: this.#course.triesWideSums,
       knownRows: this.#course.knownRows,
     };
     let fileSources: PlanningJob["fileSources"];

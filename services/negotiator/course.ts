@@ -47,6 +47,7 @@ const totalBytes = (results: readonly TaskResult[]): number => results.reduce((s
 /** What one call has learned of its sizes. */
 export class Course {
   knownRows: KnownRows | undefined;
+  triesWideSums = true;
   /** The sources that get no inputs inside their statements, as when those proved not to fit. */
   readonly #withoutInputs = new Set<string>();
   #changes = 0;
@@ -59,8 +60,12 @@ export class Course {
     this.#withoutInputs.add(sourceId);
   }
 
-  /** Returns true if the failure is that of a source which did not take its inputs, and is sent none from now on. */
-  noteFailure({ task: { sourceId }, original }: TaskFailure): boolean {
+  /** Returns true if the failure may come from a choice of the planner's, which is not made again. */
+  noteFailure({ task: { sourceId }, original }: TaskFailure, { hasWideSum }: Planned): boolean {
+    if (original.code === "out_of_range" && hasWideSum && this.triesWideSums) {
+      this.triesWideSums = false;
+      return true;
+    }
     if (this.#withoutInputs.has(sourceId) || !original.reasons.some(({ code }) => code === INPUT_NOT_TAKEN))
       return false;
     this.sendNoInputs(sourceId);

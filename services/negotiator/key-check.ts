@@ -52,9 +52,10 @@ export async function* checkKeys(
   { feeds, onDropped }: { feeds: ReadonlyMap<string, KeyFeed>; onDropped: (rows: number) => void },
 ): AsyncGenerator<Input, void> {
   // Previews end before the call starts, since they may need the slot that it would hold.
-  const checks = new Map<string, Check>();
-  for (const { task: preview, columns } of task.previews)
-    for (const name of preview.names) checks.set(name, await checkOf(columns, feeds.get(name)));
+  const previewed = task.previews.flatMap(({ task: { names }, columns }) =>
+    names.map(async (name) => [name, await checkOf(columns, feeds.get(name))] as const),
+  );
+  const checks = new Map(await Promise.all(previewed));
 
   const held: Input[] = [];
   let heldBytes = 0;

@@ -19,6 +19,7 @@ import { everyCall } from "../../lib/planner/federate/source-calls.js";
 import { type Task, type TaskContext, tasksOf } from "../../lib/planner/federate/tasks.js";
 import { traceBack } from "../../lib/planner/federate/trace-back.js";
 import type { KnownRows } from "../../lib/planner/joins/estimate.js";
+import { hasWideSum } from "../../lib/planner/rules/two-phase.js";
 import { headerOf } from "../../lib/planner/split/header.js";
 import { ConsumerWriter } from "../../lib/planner/support/consumer.js";
 import { type Producer, readFor } from "../../lib/planner/support/producer.js";
@@ -47,6 +48,8 @@ export interface PlanningJob {
   readonly withoutRules?: boolean;
   /** Always filter this source by join keys: it has a value that it cannot send, perhaps in a row that a join drops. */
   readonly alwaysByKeys?: string | undefined;
+  /** Unset once a partial sum may have overflowed. */
+  readonly triesWideSums?: boolean | undefined;
   readonly knownRows?: KnownRows | undefined;
   /** Asks for gauges of whether the plan would move less than this. */
   readonly gaugeBytes?: number | undefined;
@@ -80,6 +83,8 @@ export interface Planned {
   readonly probes: readonly FileProbe[];
   /** Whether a task or the residual contains the call's start time. Such a plan cannot be cached. */
   readonly readsClock: boolean;
+  /** Whether it has a partial sum that might overflow where the caller's own would not. */
+  readonly hasWideSum: boolean;
   /** When reading began, when splitting began, and when that ended. */
   readonly times: readonly [number, number, number];
 }
@@ -105,6 +110,7 @@ function federated(
     startedAt,
     withoutRules,
     alwaysByKeys,
+    triesWideSums,
     knownRows,
     fileSources,
   }: PlanningJob,
@@ -127,7 +133,7 @@ function federated(
   const readAt = now();
   const writerOf: WriterOf = (id) =>
     new ConsumerWriter(sites.find(({ sourceId }) => sourceId === id)?.consumer, reading);
-  const options = { sites, locator, pipes: true, withoutRules, alwaysByKeys, knownRows };
+  const options = { sites, locator, pipes: true, withoutRules, alwaysByKeys, triesWideSums, knownRows };
   const federation = federateWritable(plan, options, writerOf);
   return { plan, federation, locator, source, writerOf, readAt };
 }
@@ -192,6 +198,7 @@ export function planTasks(job: PlanningJob, stackDepth?: number): Planned | Tabl
     change,
     probes,
     readsClock: plan.readsClock === true,
+    hasWideSum: hasWideSum(split.roots),
     times: [start, readAt, now()],
   };
 }

@@ -114,7 +114,9 @@ test("or runs at a source that reads it", async () => {
 
 test("an engine that gives one result gets a call for each fragment", async () => {
   const { negotiator, sent } = await behind({ wire: old, profile: "acero", withOther: true });
-  expect((await runWhole(negotiator, p.plan(marked))).rows).toHaveLength(5);
+  const large = p.filter(table, p.gt(p.field(0), p.lit(2n)));
+  const amongLarge = p.join("LEFT_MARK", table, large, p.call("lt:any_any", [p.field(0), p.field(1)]));
+  expect((await runWhole(negotiator, p.plan(amongLarge))).rows).toHaveLength(5);
   expect(sent().map((plan) => [plan.wireProfile, readPlan(plan).plan.roots.length])).toEqual([
     ["acero", 1],
     ["acero", 1],

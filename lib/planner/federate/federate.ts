@@ -21,6 +21,7 @@ import { type CopiedSite, changedSource, isChange } from "./changes.js";
 import { type Candidate, cheaper, Finisher, mapRoots, type Placement } from "./finish.js";
 import type { Location, Locator } from "./locate.js";
 import { type GatherOptions, gatherReads, hasScatteredReads, type SourceCall, sourceCalls } from "./source-calls.js";
+import { mergeTwins } from "./twins.js";
 
 export interface FederatedSite extends CopiedSite {
   /** A source that is down still gets the work on its own tables, which no other can do, but no further work. */
@@ -38,6 +39,8 @@ export interface FederateOptions {
   readonly withoutRules?: boolean | undefined;
   /** A source whose fragments always get join-key filters, whatever the estimated sizes. */
   readonly alwaysByKeys?: string | undefined;
+  /** As in `FederatedContext`. */
+  readonly triesWideSums?: boolean | undefined;
   readonly knownRows?: KnownRows | undefined;
 }
 
@@ -96,7 +99,10 @@ export function federate(plan: Plan, options: FederateOptions): Federation {
   const inOneCall = complete && isIndivisible;
   const gathering = gatherOptions(options, inOneCall);
   const placed = placements.flatMap(({ roots }) => roots);
-  const split = finishSplit(gatherReads(placed, gathering), complete, reserved);
+  const named = finishSplit(gatherReads(placed, gathering), complete, reserved);
+  const isFerry = (source: string): boolean =>
+    sites.some(({ sourceId, consumer }) => sourceId === source && consumer?.isFerry !== false);
+  const split = options.withoutRules ? named : mergeTwins(named, isFerry);
   return {
     split,
     calls: sourceCalls(split.cuts, gathering),
@@ -123,7 +129,7 @@ class Federator {
   }
 
   place(roots: readonly Root[]): Placement {
-    const { sites, pipes, withoutRules, alwaysByKeys } = this.#options;
+    const { sites, pipes, withoutRules, alwaysByKeys, triesWideSums } = this.#options;
     const holding = this.#sourcesIn(relsOf(roots));
     if (this.#writer !== undefined) holding.add(this.#writer);
     const holders = sites
@@ -160,6 +166,8 @@ class Federator {
       newColumn: this.newColumn,
       estimator: this.estimator,
       alwaysByKeys,
+      // A write that has failed is not tried again.
+      triesWideSums: triesWideSums && this.#writer === undefined,
     };
     const byKeys = (best: Placement): Placement => ({
       ...best,

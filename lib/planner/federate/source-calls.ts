@@ -92,7 +92,7 @@ function fragmentRewriter(rewrite: (fragment: Fragment) => Rel): (rel: Rel) => R
   return visit;
 }
 
-function dependsOnItsCall(rel: Rel): boolean {
+export function dependsOnItsCall(rel: Rel): boolean {
   let needs = false;
   visitShared([rel], (inner) => {
     needs ||= inner.kind === "fragment" || inner.kind === "reference" || isChange(inner);

@@ -20,6 +20,8 @@ export interface FederatedContext extends RuleContext {
    * other.
    */
   readonly alwaysByKeys?: string | undefined;
+  /** Allows partial sums that might overflow. Whoever runs the plan must then be ready to plan again without them. */
+  readonly triesWideSums?: boolean | undefined;
 }
 
 interface RuleAt<Stage extends string, Context> {

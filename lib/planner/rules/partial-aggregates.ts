@@ -169,7 +169,7 @@ function largestJoined(rel: Rel, estimator: Estimator): Rel {
 function pushPartialAggregates(root: Rel, context: FederatedContext): Rel {
   const { estimator } = context;
   const pushed = (rel: Aggregate, large?: Rel): Rel | undefined => {
-    const phases = twoPhase(rel, context.newColumn, large);
+    const phases = twoPhase(rel, context, large);
     if (phases === undefined) return undefined;
     const above = [...rel.keys.map(({ expr }) => expr), ...expressionsIn({ measures: phases.merges })];
     if (above.some(hasUnknownCall)) return undefined;

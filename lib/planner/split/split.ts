@@ -67,12 +67,15 @@ export function nameFragments(roots: readonly Root[], reserved: Iterable<string>
   return roots.map((root) => ({ ...root, rel: name(root.rel) }));
 }
 
-/** The outermost fragments in some relations, as the tables that they read. */
+/** The outermost fragments in some relations, as the tables that they read. Those of one name are one table. */
 export function cutsIn(...roots: Rel[]): Cut[] {
   const cuts: Cut[] = [];
+  const names = new Set<string>();
   visitShared(roots, (rel) => {
     if (rel.kind !== "fragment") return true;
     const { name, source, input, output, keyFilters } = rel;
+    if (name !== "" && names.has(name)) return false;
+    names.add(name);
     cuts.push({ name, source, rel: input, columns: output, fields: distinctFields(output), keyFilters });
     return false;
   });
@@ -99,9 +102,15 @@ export function finishSplit(placed: readonly Root[], complete: boolean, reserved
     if (complete && rel.kind === "fragment") return { ...root, rel: { ...rel, input: restoreOrder(rel.input, true) } };
     return { ...root, rel: restoreOrder(rel, true) };
   });
-  const roots = nameFragments(pruneColumns(ordered), reserved);
-  return { complete, roots, cuts: complete ? roots.map(resultCut) : cutsIn(...roots.map(({ rel }) => rel)) };
+  return splitOf(nameFragments(pruneColumns(ordered), reserved), complete);
 }
+
+/** For roots whose fragments have their names. */
+export const splitOf = (roots: readonly Root[], complete: boolean): Split => ({
+  complete,
+  roots,
+  cuts: complete ? roots.map(resultCut) : cutsIn(...roots.map(({ rel }) => rel)),
+});
 
 const uncutShared: (reference: Reference) => Reference = sharedRewriter(({ rel }) => uncut(rel));
 
