@@ -21,13 +21,14 @@ export async function append({ rounds }) {
   const { client, stop } = await startService("executor", ["--data", home]);
   const total = timed(async () => {
     const table = await query(client, "SELECT sum(one)::int FROM log").table();
-    return () => table.toArray().map((row) => row.toArray());
+    const written = rows;
+    return () => table.toArray().map((row) => [row.toArray()[0] - written]);
   });
   const grown = () => {
     appendFileSync(path, line(rows++));
     return total();
   };
-  const check = (found, side) => expecting("the sum", [[rows]])(found, side);
+  const check = expecting("the sum less the lines written", [[0]]);
   const ms = await race({ ferry: grown, peer: total }, { rounds, check });
   await stop();
   return [

@@ -76,12 +76,14 @@ async function compare(folders, { work, against, sql, rows, limit, rounds }) {
 
 /** From starting the process to the answer of its first query. */
 async function startUp(tables, rounds) {
-  const side = (folder) =>
-    timed(async () => {
-      const { client, stop } = await start(folder);
-      const { rows } = await bySql(client, TINY)();
-      return () => stop().then(() => rows);
-    });
+  const side = (folder) => async () => {
+    const began = performance.now();
+    const { client, stop } = await start(folder);
+    const { rows } = await bySql(client, TINY)();
+    const ms = performance.now() - began;
+    await stop();
+    return { ms, rows };
+  };
   const check = expecting("the first query", TINY_ROWS);
   const ms = await race({ ferry: side(tables[10_000]), peer: side(tables[10]) }, { rounds, check });
   return {

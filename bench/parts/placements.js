@@ -64,7 +64,7 @@ async function tpcdsSuite() {
   for (const [name, file] of files) {
     const request = createRequest(readFileSync(file), { requireComplete: true });
     const { rows } = await through(whole.client, request)();
-    queries.push({ name, request, check: expecting(name, rows, { mayBeEmpty: true }) });
+    queries.push({ name, request, check: expecting(name, rows(), { mayBeEmpty: true }) });
   }
   return { name: "TPC-DS", data, whole, queries };
 }

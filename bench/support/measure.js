@@ -10,23 +10,25 @@ export const geometricMean = (values) => Math.exp(sum(values.map(Math.log)) / va
 export const timed = (work) => async () => {
   const start = performance.now();
   const rows = await work();
-  const ms = performance.now() - start;
-  return { ms, rows: await rows() };
+  return { ms: performance.now() - start, rows };
 };
 
 /**
- * The median milliseconds of each side. A side gives `{ ms, rows }`, and `check` sees the rows of every run.
- * The sides take turns, so that whatever else the machine does falls on all.
+ * The median milliseconds of each side. A side gives `{ ms, rows }`, with its rows or a function that gives them.
+ * The sides take turns, so that whatever else the machine does falls on all. `check` sees the rows of every run after
+ * the last, since the collection of its garbage would slow the next side.
  */
 export async function race(sides, { warmUps = 1, rounds, check }) {
   const times = Object.keys(sides).map(() => []);
+  const answers = [];
   for (let round = -warmUps; round < rounds; round++) {
     for (const [i, [name, side]] of Object.entries(sides).entries()) {
       const { ms, rows } = await side();
-      check(rows, name);
+      answers.push({ name, rows });
       if (round >= 0) times[i].push(ms);
     }
   }
+  for (const { name, rows } of answers) check(typeof rows === "function" ? await rows() : rows, name);
   return Object.fromEntries(Object.keys(sides).map((name, i) => [name, median(times[i])]));
 }
 

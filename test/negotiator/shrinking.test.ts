@@ -93,6 +93,17 @@ describe("a partial sum of wide decimals", () => {
     expect(moved).toBeLessThan(10_000);
   });
 
+  test("gives the sums and averages of products to the last digit", async () => {
+    const price = (i) => (i % 11 === 0 ? "" : `${i % 3 ? "" : "-"}${999_999_999 - i * 7919}.${i % 100}`);
+    const sales = ["item,price,discount", ...lines(30_000, (i) => `${i % 7},${price(i)},0.0${i % 10}`)];
+    const { run } = await overTwo({ sales }, { items: ["item,name", "1,a", "2,a", "2,b", "9,c"] });
+    const { rows, moved } = await run(`SELECT name, sum(net), avg(net), sum(net) FILTER (WHERE net < 0), min(net)
+      FROM (SELECT item, price::decimal(15, 2) * (1 - discount::decimal(15, 2)) AS net FROM sales ORDER BY item, price, discount LIMIT 29000) s
+      JOIN items USING (item) GROUP BY name ORDER BY name`);
+    expect(rows).toHaveLength(2);
+    expect(moved).toBeLessThan(10_000);
+  });
+
   test("is given up if rows that the join drops overflow it", async () => {
     const { run, far } = await overTwo(salesWith(1_000_001), NEAR);
     expect((await run(sql)).rows).toHaveLength(1);

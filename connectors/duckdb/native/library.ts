@@ -72,7 +72,8 @@ export function offThread<Args extends unknown[], Result>(
 }
 
 const WINDOW_BYTES = 2 ** 20;
-const MAX_WINDOWS = 64;
+/** A stream moves among about a hundred. V8 counts each new one as memory, so making them again sets off full collections. */
+const MAX_WINDOWS = 512;
 
 /**
  * An ArrayBuffer over native memory is costly to make and to collect, and a stream reads dozens of buffers a chunk, at
