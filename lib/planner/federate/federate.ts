@@ -67,14 +67,14 @@ const without = (dialect: Dialect, relations: readonly string[]): Dialect => ({
 
 const relsOf = (roots: readonly Root[]): Rel[] => roots.map(({ rel }) => rel);
 
+/** The source's site, if it reads all that Ferry reads. */
+const ferryAt = (sites: readonly FederatedSite[], source: string): FederatedSite | undefined =>
+  sites.find(({ sourceId, consumer }) => sourceId === source && consumer?.isFerry !== false);
+
 const gatherOptions = ({ sites, locator }: FederateOptions, inOneCall: boolean): GatherOptions => ({
   locator,
   inOneCall,
-  sharesSubtrees: (source) =>
-    sites.some(
-      ({ sourceId, dialect, consumer }) =>
-        sourceId === source && dialect.relations.has("REFERENCE") && consumer?.isFerry !== false,
-    ),
+  sharesSubtrees: (source) => ferryAt(sites, source)?.dialect.relations.has("REFERENCE") ?? false,
   givesOneResult: (source) =>
     sites.some(({ sourceId, consumer }) => sourceId === source && consumer?.engine !== undefined),
 });
@@ -100,9 +100,7 @@ export function federate(plan: Plan, options: FederateOptions): Federation {
   const gathering = gatherOptions(options, inOneCall);
   const placed = placements.flatMap(({ roots }) => roots);
   const named = finishSplit(gatherReads(placed, gathering), complete, reserved);
-  const isFerry = (source: string): boolean =>
-    sites.some(({ sourceId, consumer }) => sourceId === source && consumer?.isFerry !== false);
-  const split = options.withoutRules ? named : mergeTwins(named, isFerry);
+  const split = options.withoutRules ? named : mergeTwins(named, (source) => ferryAt(sites, source) !== undefined);
   return {
     split,
     calls: sourceCalls(split.cuts, gathering),

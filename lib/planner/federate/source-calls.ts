@@ -2,6 +2,7 @@
 // call.
 
 import { FerryError, quoted } from "../../base/error.js";
+import { groupedBy } from "../../base/grouped.js";
 import { makeFragment } from "../../plan/build.js";
 import type { Fragment, Reference, Rel, Root } from "../../plan/rel.js";
 import { mapInner } from "../../plan/rel-walk.js";
@@ -35,11 +36,7 @@ const innerCuts = (cuts: readonly Cut[]): Cut[] => cutsIn(...cuts.map(({ rel }) 
 const isLeaf = (cut: Cut): boolean => innerCuts([cut]).length === 0;
 const namesOf = (cuts: readonly Cut[]): string[] => cuts.map(({ name }) => name);
 
-export function bySource(cuts: readonly Cut[]): Map<string, Cut[]> {
-  const groups = new Map<string, Cut[]>();
-  for (const cut of cuts) if (!groups.get(cut.source)?.push(cut)) groups.set(cut.source, [cut]);
-  return groups;
-}
+export const bySource = (cuts: readonly Cut[]): Map<string, Cut[]> => groupedBy(cuts, ({ source }) => source);
 
 /** Whether these relations read their source's data, and not only fragments, inputs and literal rows. */
 function readsData(rels: readonly Rel[], locator: Locator): boolean {

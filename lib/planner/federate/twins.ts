@@ -1,4 +1,5 @@
 // Producers write a WITH query out at each of its uses, so one reader often has several fragments with the same rows.
+import { groupedBy } from "../../base/grouped.js";
 import { relHasUnknownCall } from "../../plan/effects.js";
 import type { Column } from "../../plan/expr.js";
 import { distinctFields, flattenNames } from "../../plan/names.js";
@@ -29,14 +30,9 @@ function outline({ source, input, output }: Fragment): string {
   return JSON.stringify(parts);
 }
 
-function groupedBy(fragments: readonly Fragment[], keyOf: (fragment: Fragment) => string | undefined): Fragment[][] {
-  const groups = new Map<string, Fragment[]>();
-  for (const fragment of fragments) {
-    const key = keyOf(fragment);
-    if (key !== undefined && !groups.get(key)?.push(fragment)) groups.set(key, [fragment]);
-  }
-  return [...groups.values()].filter(({ length }) => length > 1);
-}
+/** The groups of several fragments that have one key. */
+const sharing = (fragments: readonly Fragment[], keyOf: (fragment: Fragment) => string | undefined): Fragment[][] =>
+  [...groupedBy(fragments, keyOf)].flatMap(([key, group]) => (key !== undefined && group.length > 1 ? [group] : []));
 
 /** For each fragment that `reader` reads and that repeats an earlier one, that one. */
 function originalsIn(reader: Fragment): Map<Fragment, Fragment> {
@@ -47,7 +43,7 @@ function originalsIn(reader: Fragment): Map<Fragment, Fragment> {
     if (isPlain && rel.source !== reader.source) candidates.push(rel);
     return false;
   });
-  const twins = groupedBy(candidates, outline).flatMap((alike) => groupedBy(alike, spelling));
+  const twins = sharing(candidates, outline).flatMap((alike) => sharing(alike, spelling));
   return new Map(twins.flatMap(([original, ...rest]) => rest.map((twin) => [twin, original as Fragment])));
 }
 
